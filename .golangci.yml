@@ -1,0 +1,155 @@
+version: "2"
+
+linters:
+  default: none
+  enable:
+    - bodyclose   # a body left open holds one of a limited number of connections
+    - depguard    # imports run one way, and each large library has one home
+    - errcheck    # an ignored write error is lost history
+    - errorlint   # hints and exit codes travel in wrapped errors
+    - govet       # copied locks, wrong format verbs
+    - ineffassign # usually an error overwritten before it was checked
+    - staticcheck # bugs, and calls that a library has deprecated
+    - unused      # dead code
+
+  settings:
+    errcheck:
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+        # Removing a temporary file is best effort.
+        - os.Remove
+        - os.RemoveAll
+
+    # The packages form rows, and each imports only from the rows below its own:
+    #
+    #   cmd
+    #   remotes
+    #   mirror/report, purge, changes, verify, monitor, demo
+    #   mirror
+    #   mirror/archive
+    #   mirror/gitsetup, message
+    #   mirror/config, feed
+    #   mirror/records
+    #   gitstore
+    #   mirror/hint
+    #
+    # Each rule denies the whole module and allows the lower rows. A trailing $
+    # means that package alone. Tests and the benchmark may import any of ours.
+    depguard:
+      rules:
+        go-git:
+          files: ["$all", "!**/gitstore/**"]
+          deny:
+            - pkg: github.com/go-git/
+              desc: go-git lives in gitstore
+        rclone:
+          files: ["$all", "!**/remotes/**"]
+          deny:
+            - pkg: github.com/rclone/
+              desc: rclone lives in remotes
+        diff-driver:
+          files: ["**/cmd/git-datamirror/**", "!$test"]
+          deny:
+            - pkg: github.com/datamirror/datamirror/remotes
+              desc: git starts the driver once a file, and rclone is slow to start
+        remotes:
+          files: ["**/remotes/**", "!$test"]
+          deny:
+            - pkg: github.com/datamirror/datamirror/cmd
+              desc: &order a package imports only from the rows below its own; see .golangci.yml
+        tasks:
+          files: ["**/mirror/{report,purge,changes,verify,monitor,demo}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/datamirror/datamirror/mirror$
+            - github.com/datamirror/datamirror/mirror/archive
+            - github.com/datamirror/datamirror/mirror/gitsetup
+            - github.com/datamirror/datamirror/mirror/message
+            - github.com/datamirror/datamirror/mirror/config
+            - github.com/datamirror/datamirror/mirror/feed
+            - github.com/datamirror/datamirror/mirror/records
+            - github.com/datamirror/datamirror/gitstore
+            - github.com/datamirror/datamirror/mirror/hint
+          deny: &ours
+            - pkg: github.com/datamirror/datamirror
+              desc: *order
+        engine:
+          files: ["**/mirror/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/datamirror/datamirror/mirror/archive
+            - github.com/datamirror/datamirror/mirror/gitsetup
+            - github.com/datamirror/datamirror/mirror/message
+            - github.com/datamirror/datamirror/mirror/config
+            - github.com/datamirror/datamirror/mirror/feed
+            - github.com/datamirror/datamirror/mirror/records
+            - github.com/datamirror/datamirror/gitstore
+            - github.com/datamirror/datamirror/mirror/hint
+          deny: *ours
+        archive:
+          files: ["**/mirror/archive/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/datamirror/datamirror/mirror/gitsetup
+            - github.com/datamirror/datamirror/mirror/message
+            - github.com/datamirror/datamirror/mirror/config
+            - github.com/datamirror/datamirror/mirror/feed
+            - github.com/datamirror/datamirror/mirror/records
+            - github.com/datamirror/datamirror/gitstore
+            - github.com/datamirror/datamirror/mirror/hint
+          deny: *ours
+        conventions:
+          files: ["**/mirror/{gitsetup,message}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/datamirror/datamirror/mirror/config
+            - github.com/datamirror/datamirror/mirror/feed
+            - github.com/datamirror/datamirror/mirror/records
+            - github.com/datamirror/datamirror/gitstore
+            - github.com/datamirror/datamirror/mirror/hint
+          deny: *ours
+        inputs:
+          files: ["**/mirror/{config,feed}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/datamirror/datamirror/mirror/records
+            - github.com/datamirror/datamirror/gitstore
+            - github.com/datamirror/datamirror/mirror/hint
+          deny: *ours
+        records:
+          files: ["**/mirror/records/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/datamirror/datamirror/mirror/records/
+            - github.com/datamirror/datamirror/mirror/hint
+          deny: *ours
+        gitstore:
+          files: ["**/gitstore/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/datamirror/datamirror/gitstore
+            - github.com/datamirror/datamirror/mirror/hint
+          deny: *ours
+        hint:
+          files: ["**/mirror/hint/**", "!$test"]
+          deny: *ours
+
+  exclusions:
+    rules:
+      # Closing loses nothing after a read or an earlier failure. The linter cannot
+      # tell those from a write, whose Close must be checked all the same.
+      - linters: [errcheck]
+        text: Error return value of `.*[cC]lose` is not checked
+
+formatters:
+  enable:
+    - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+run:
+  allow-parallel-runners: true
