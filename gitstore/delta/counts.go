@@ -1,0 +1,89 @@
+package delta
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/datamirror/datamirror/gitstore/disk"
+)
+
+var newline = []byte{'\n'}
+
+// Counts are the raw lines that a new version adds and removes.
+type Counts struct{ Added, Removed int64 }
+
+// LineCounter is a writer that counts lines, including a last one without a line end.
+type LineCounter struct {
+	ended   int64
+	unended bool
+}
+
+// Write implements io.Writer.
+func (c *LineCounter) Write(p []byte) (int, error) {
+	if len(p) > 0 {
+		c.ended += int64(bytes.Count(p, newline))
+		c.unended = p[len(p)-1] != '\n'
+	}
+	return len(p), nil
+}
+
+// Lines is the count so far.
+func (c *LineCounter) Lines() int64 {
+	if c.unended {
+		return c.ended + 1
+	}
+	return c.ended
+}
+
+// tally turns the runs of base lines that the target kept into counts: lines
+// in no run were removed, and each further use of a line was added.
+type tally struct {
+	Counts
+	base    *disk.View
+	runs    []run
+	settled int // the base is accounted for up to here
+}
+
+type run struct{ start, end int }
+
+func (t *tally) keep(start, end int) {
+	if last := len(t.runs) - 1; last >= 0 && t.runs[last].end == start {
+		t.runs[last].end = end
+		return
+	}
+	t.runs = append(t.runs, run{start, end})
+}
+
+// settle accounts for the runs that start before limit, which bounds their number in a large base.
+func (t *tally) settle(limit int) {
+	if limit <= t.settled {
+		return
+	}
+	slices.SortFunc(t.runs, func(a, b run) int { return cmp.Compare(a.start, b.start) })
+	done := 0
+	for ; done < len(t.runs) && t.runs[done].start < limit; done++ {
+		r := t.runs[done]
+		t.Removed += t.lines(t.settled, r.start)
+		t.Added += t.lines(r.start, min(r.end, t.settled))
+		t.settled = max(t.settled, r.end)
+	}
+	t.runs = slices.Delete(t.runs, 0, done)
+}
+
+func (t *tally) finish() Counts {
+	t.settle(len(t.base.Data) + 1)
+	t.Removed += t.lines(t.settled, len(t.base.Data))
+	return t.Counts
+}
+
+func (t *tally) lines(start, end int) int64 {
+	var counter LineCounter
+	for ; start < end; start += stride {
+		_, _ = counter.Write(t.base.Data[start:min(start+stride, end)])
+		if end-start > stride {
+			t.base.Forget()
+		}
+	}
+	return counter.Lines()
+}

@@ -1,0 +1,80 @@
+package delta
+
+import (
+	"bytes"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+)
+
+const (
+	// A line is found anywhere in a base up to this size, and this near in a larger one.
+	windowSize = 1 << offsetBits
+	offsetBits = 27
+	maxSlots   = 1 << 23
+	probes     = 8
+)
+
+// window finds lines in one part of the base, through an index built on first use.
+type window struct {
+	start int
+	// A slot holds a line's offset from start, below five bits of its hash that are never all zero.
+	slots []uint32
+}
+
+// follow moves the window along a large base as the match progresses from 0 to 1.
+func (w *window) follow(baseSize int, progress float64) {
+	centre := int(progress * float64(baseSize))
+	if w.start+windowSize < baseSize && centre > w.start+windowSize*3/4 {
+		w.start, w.slots = centre-windowSize/4, w.slots[:0]
+	}
+}
+
+func (w *window) indexed() bool { return len(w.slots) > 0 }
+
+// find returns the offset in base of a line equal to line, or -1.
+func (w *window) find(base, line []byte) int {
+	if !w.indexed() {
+		w.index(base)
+	}
+	slot, tag := w.place(line)
+	for range probes {
+		entry := w.slots[slot]
+		if entry == 0 {
+			break
+		}
+		at := w.start + int(entry%windowSize)
+		if entry>>offsetBits == tag && bytes.Equal(firstLine(base[at:min(at+len(line)+1, len(base))]), line) {
+			return at
+		}
+		slot = (slot + 1) & (len(w.slots) - 1)
+	}
+	return -1
+}
+
+func (w *window) place(line []byte) (slot int, tag uint32) {
+	hash := xxh3.Hash(line)
+	return int(hash & uint64(len(w.slots)-1)), max(uint32(hash>>59), 1)
+}
+
+func (w *window) index(base []byte) {
+	text := base[w.start:min(w.start+windowSize, len(base))]
+	size := min(1<<bits.Len(uint(2*bytes.Count(text, newline)+1)), maxSlots)
+	w.slots = append(w.slots[:0], make([]uint32, size)...)
+	at := 0
+	if w.start > 0 {
+		at = len(firstLine(text)) // the window opens in mid-line
+	}
+	for at < len(text) {
+		line := firstLine(text[at:])
+		slot, tag := w.place(line)
+		for range probes {
+			if w.slots[slot] == 0 {
+				w.slots[slot] = tag<<offsetBits | uint32(at)
+				break
+			}
+			slot = (slot + 1) & (size - 1)
+		}
+		at += len(line)
+	}
+}

@@ -1,0 +1,128 @@
+package gitstore
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+)
+
+const dirMode = filemode.Dir
+
+// Entry is one name in a folder of a commit.
+type Entry struct {
+	Name string
+	Mode filemode.FileMode
+	ID   ID
+}
+
+// IsDir reports whether the entry is a folder.
+func (e Entry) IsDir() bool { return e.Mode == dirMode }
+
+// compareEntries is git's order, in which a folder's name ends in a slash.
+func compareEntries(a, b Entry) int {
+	n := min(len(a.Name), len(b.Name))
+	if order := strings.Compare(a.Name[:n], b.Name[:n]); order != 0 {
+		return order
+	}
+	return cmp.Compare(a.byteAt(n), b.byteAt(n))
+}
+
+func (e Entry) byteAt(i int) int {
+	switch {
+	case i < len(e.Name):
+		return int(e.Name[i])
+	case e.IsDir():
+		return '/'
+	}
+	return -1
+}
+
+func (e Entry) appendTo(tree []byte) []byte {
+	if e.Mode == filemode.Regular {
+		tree = append(tree, "100644"...)
+	} else {
+		tree = strconv.AppendUint(tree, uint64(e.Mode), 8)
+	}
+	tree = append(append(tree, ' '), e.Name...)
+	return append(append(tree, 0), e.ID[:]...)
+}
+
+// parseTree shares one string among all names, which matters in a folder of 200,000 files.
+func parseTree(text string) ([]Entry, bool) {
+	entries := make([]Entry, 0, len(text)/40)
+	for text != "" {
+		entry := Entry{Mode: filemode.Regular}
+		mode, rest, _ := strings.Cut(text, " ")
+		if mode != "100644" {
+			parsed, err := strconv.ParseUint(mode, 8, 32)
+			if err != nil {
+				return nil, false
+			}
+			entry.Mode = filemode.FileMode(parsed)
+		}
+		if entry.Name, rest, _ = strings.Cut(rest, "\x00"); len(rest) < len(entry.ID) {
+			return nil, false
+		}
+		text = rest[copy(entry.ID[:], rest):]
+		entries = append(entries, entry)
+	}
+	return entries, true
+}
+
+// readText reads a whole commit or tree.
+func (r *Repo) readText(id ID, kind plumbing.ObjectType) (string, error) {
+	var text strings.Builder
+	err := r.withObject(id, kind, func(object *stored) error {
+		text.Grow(int(min(object.sizeHint(), 64<<20)))
+		return r.copyObject(&text, id, object)
+	})
+	return text.String(), err
+}
+
+func (s *stored) sizeHint() int64 {
+	if s.reader == nil {
+		return max(s.looseSize, 0)
+	}
+	return s.chain[0].Size + s.chain[0].Size/16
+}
+
+// ReadTree returns a folder's entries in git's order. The zero id is the empty folder.
+func (r *Repo) ReadTree(id ID) ([]Entry, error) {
+	if id.IsZero() || id == emptyTree {
+		return nil, nil
+	}
+	text, err := r.readText(id, plumbing.TreeObject)
+	if err != nil {
+		return nil, err
+	}
+	entries, ok := parseTree(text)
+	if !ok {
+		return nil, fmt.Errorf("tree %s is malformed", id)
+	}
+	return entries, nil
+}
+
+var emptyTree = idOf(plumbing.TreeObject, nil)
+
+// findEntry looks for a file or a folder of the given name.
+func findEntry(entries []Entry, name string) (Entry, bool) {
+	for _, mode := range [...]filemode.FileMode{filemode.Regular, dirMode} {
+		if i, found := slices.BinarySearchFunc(entries, Entry{Name: name, Mode: mode}, compareEntries); found {
+			return entries[i], true
+		}
+	}
+	return Entry{}, false
+}
+
+// Join appends a name to a tree's path, in which the root is "".
+func Join(dir, name string) string {
+	if dir == "" || name == "" {
+		return dir + name
+	}
+	return dir + "/" + name
+}
