@@ -70,7 +70,8 @@ func (p pipeline) rclone(verb string, flags ...string) command {
 	n := strconv.Itoa(p.workers)
 	return command{args: append([]string{
 		"rclone", verb, p.remote.address, p.folder, "--config", os.DevNull, "--transfers", n, "--checkers", n,
-		"--use-server-modtime", "--ignore-checksum", "--inplace", "--sftp-shell-type", "none", "--sftp-disable-hashcheck",
+		"--use-server-modtime", "--ignore-checksum", "--inplace", "--buffer-size", "0", "--local-no-preallocate",
+		"--sftp-shell-type", "none", "--sftp-disable-hashcheck",
 	}, flags...)}
 }
 

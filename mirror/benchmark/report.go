@@ -130,7 +130,7 @@ func (r row) within(c cost, limit int64) row {
 
 func (c cost) String() string {
 	if c.capped {
-		return "more than " + duration(c.wall.Truncate(100*time.Millisecond))
+		return "more than " + duration(c.wall)
 	}
 	return duration(c.wall)
 }
