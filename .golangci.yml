@@ -29,11 +29,11 @@ linters:
     #   mirror/report, purge, changes, verify, monitor, demo
     #   mirror
     #   mirror/archive
-    #   mirror/gitsetup, message
+    #   mirror/gitsetup, message, state
     #   mirror/config, feed
     #   mirror/records
     #   gitstore
-    #   mirror/hint
+    #   mirror/hint, secrets
     #
     # Each rule denies the whole module and allows the lower rows. A trailing $
     # means that package alone. Tests and the benchmark may import any of ours.
@@ -67,11 +67,13 @@ linters:
             - github.com/datamirror/datamirror/mirror/archive
             - github.com/datamirror/datamirror/mirror/gitsetup
             - github.com/datamirror/datamirror/mirror/message
+            - github.com/datamirror/datamirror/mirror/state
             - github.com/datamirror/datamirror/mirror/config
             - github.com/datamirror/datamirror/mirror/feed
             - github.com/datamirror/datamirror/mirror/records
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/secrets
           deny: &ours
             - pkg: github.com/datamirror/datamirror
               desc: *order
@@ -82,11 +84,13 @@ linters:
             - github.com/datamirror/datamirror/mirror/archive
             - github.com/datamirror/datamirror/mirror/gitsetup
             - github.com/datamirror/datamirror/mirror/message
+            - github.com/datamirror/datamirror/mirror/state
             - github.com/datamirror/datamirror/mirror/config
             - github.com/datamirror/datamirror/mirror/feed
             - github.com/datamirror/datamirror/mirror/records
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
         archive:
           files: ["**/mirror/archive/**", "!$test"]
@@ -94,14 +98,16 @@ linters:
           allow:
             - github.com/datamirror/datamirror/mirror/gitsetup
             - github.com/datamirror/datamirror/mirror/message
+            - github.com/datamirror/datamirror/mirror/state
             - github.com/datamirror/datamirror/mirror/config
             - github.com/datamirror/datamirror/mirror/feed
             - github.com/datamirror/datamirror/mirror/records
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
         conventions:
-          files: ["**/mirror/{gitsetup,message}/**", "!$test"]
+          files: ["**/mirror/{gitsetup,message,state}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/datamirror/datamirror/mirror/config
@@ -109,6 +115,7 @@ linters:
             - github.com/datamirror/datamirror/mirror/records
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
         inputs:
           files: ["**/mirror/{config,feed}/**", "!$test"]
@@ -117,6 +124,7 @@ linters:
             - github.com/datamirror/datamirror/mirror/records
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
         records:
           files: ["**/mirror/records/**", "!$test"]
@@ -124,6 +132,7 @@ linters:
           allow:
             - github.com/datamirror/datamirror/mirror/records/
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
         gitstore:
           files: ["**/gitstore/**", "!$test"]
@@ -131,9 +140,10 @@ linters:
           allow:
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
-        hint:
-          files: ["**/mirror/hint/**", "!$test"]
+        leaves:
+          files: ["**/mirror/{hint,secrets}/**", "!$test"]
           deny: *ours
 
   exclusions:
