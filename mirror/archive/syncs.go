@@ -1,0 +1,41 @@
+// Package archive reads a mirror's past. It never writes, and needs no lock.
+package archive
+
+import (
+	"iter"
+
+	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror/message"
+)
+
+// DayRefs is the prefix of the refs that point at each day's last sync.
+const DayRefs = "refs/days/"
+
+// Sync is a commit that a sync made.
+type Sync struct {
+	*gitstore.Commit
+	message.Trailers
+}
+
+// Syncs yields the sync commits from tip back, passing over people's own commits. It ends after an error.
+func Syncs(repo *gitstore.Repo, tip gitstore.ID) iter.Seq2[Sync, error] {
+	return func(yield func(Sync, error) bool) {
+		for commit, err := range repo.History(tip) {
+			if err != nil {
+				yield(Sync{}, err)
+				return
+			}
+			if trailers, isSync := message.ParseTrailers(commit.Message); isSync && !yield(Sync{commit, trailers}, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Newest returns the last sync up to tip. If there is none, its commit and trailers are all zero.
+func Newest(repo *gitstore.Repo, tip gitstore.ID) (Sync, error) {
+	for sync, err := range Syncs(repo, tip) {
+		return sync, err
+	}
+	return Sync{Commit: &gitstore.Commit{}}, nil
+}

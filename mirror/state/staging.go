@@ -1,0 +1,95 @@
+package state
+
+import (
+	"encoding/binary"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/datamirror/datamirror/gitstore/disk"
+)
+
+// StagingDir is the folder below the mirror's own that holds downloads until they are committed.
+const StagingDir = "staged"
+
+// Staging holds downloaded files and a journal of them, so that a run that was
+// cut short leaves its downloads to the next. Nothing in it is synced to disk:
+// whoever reuses a file checks its hash. It is safe for concurrent use.
+type Staging struct {
+	sharing disk.Sharing
+	dir     string
+	source  string
+	earlier map[string]*Fingerprint
+
+	// Ready creates the folder and the journal on its first call.
+	Ready   func() error
+	journal *disk.File
+}
+
+// Staging opens the downloads that earlier runs made from source.
+func (s Store) Staging(source string) *Staging {
+	st := &Staging{sharing: s.repo.Sharing, dir: s.repo.OwnPath(StagingDir), source: source, earlier: map[string]*Fingerprint{}}
+	intact := st.readJournal()
+	st.Ready = sync.OnceValue(func() (err error) {
+		if err := st.sharing.MkdirAll(st.dir); err != nil {
+			return err
+		}
+		if st.journal, err = st.sharing.Open(st.journalPath(), os.O_WRONLY|os.O_APPEND, 0o666); err != nil {
+			return err
+		}
+		return st.journal.Truncate(intact)
+	})
+	return st
+}
+
+func (st *Staging) journalPath() string { return filepath.Join(st.dir, "journal-"+fileName(st.source)) }
+
+// A journal entry is a length, a checksum and a fingerprint.
+const entryHead = 4 + 8
+
+// readJournal returns the length of the part that is intact.
+func (st *Staging) readJournal() (intact int64) {
+	data, _ := os.ReadFile(st.journalPath()) // no journal, nothing to reuse
+	for len(data) >= entryHead {
+		end := entryHead + int(binary.LittleEndian.Uint32(data))
+		if end > len(data) || binary.LittleEndian.Uint64(data[4:]) != xxh3.HashSeed(data[entryHead:end], layout) {
+			break
+		}
+		for _, print := range decodePrints(data[entryHead:end]) {
+			st.earlier[print.Path] = &print
+		}
+		data, intact = data[end:], intact+int64(end)
+	}
+	return intact
+}
+
+// File is where the download of a path goes.
+func (st *Staging) File(path string) string {
+	return st.dir + string(filepath.Separator) + fileName(path)
+}
+
+// Earlier returns what an earlier run downloaded for a path, or nil.
+func (st *Staging) Earlier(path string) *Fingerprint { return st.earlier[path] }
+
+// Record notes that a path's file is complete. Ready must have succeeded.
+func (st *Staging) Record(print *Fingerprint) error {
+	entry := print.appendTo(make([]byte, entryHead, 256))
+	binary.LittleEndian.PutUint32(entry, uint32(len(entry)-entryHead))
+	binary.LittleEndian.PutUint64(entry[4:], xxh3.HashSeed(entry[entryHead:], layout))
+	_, err := st.journal.Write(entry)
+	return err
+}
+
+// Close leaves the downloads for the next run.
+func (st *Staging) Close() (err error) {
+	if st.journal != nil {
+		err, st.journal = st.journal.Close(), nil
+	}
+	return err
+}
+
+// Clear drops the downloads.
+func (st *Staging) Clear() error { return errors.Join(st.Close(), disk.RemoveAll(st.dir)) }
