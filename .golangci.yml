@@ -26,7 +26,8 @@ linters:
     #
     #   cmd
     #   remotes
-    #   mirror/report, purge, changes, verify, monitor, demo
+    #   mirror/report, purge, changes, demo
+    #   mirror/monitor, verify
     #   mirror
     #   mirror/archive
     #   mirror/gitsetup, message, state
@@ -60,9 +61,12 @@ linters:
             - pkg: github.com/datamirror/datamirror/cmd
               desc: &order a package imports only from the rows below its own; see .golangci.yml
         tasks:
-          files: ["**/mirror/{report,purge,changes,verify,monitor,demo}/**", "!$test"]
+          files: ["**/mirror/{report,purge,changes,demo}/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/datamirror/datamirror/mirror/monitor
+            - github.com/datamirror/datamirror/mirror/verify
+            - github.com/datamirror/datamirror/mirror/report
             - github.com/datamirror/datamirror/mirror$
             - github.com/datamirror/datamirror/mirror/archive
             - github.com/datamirror/datamirror/mirror/gitsetup
@@ -77,6 +81,22 @@ linters:
           deny: &ours
             - pkg: github.com/datamirror/datamirror
               desc: *order
+        checks:
+          files: ["**/mirror/{monitor,verify}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/datamirror/datamirror/mirror$
+            - github.com/datamirror/datamirror/mirror/archive
+            - github.com/datamirror/datamirror/mirror/gitsetup
+            - github.com/datamirror/datamirror/mirror/message
+            - github.com/datamirror/datamirror/mirror/state
+            - github.com/datamirror/datamirror/mirror/config
+            - github.com/datamirror/datamirror/mirror/feed
+            - github.com/datamirror/datamirror/mirror/records
+            - github.com/datamirror/datamirror/gitstore
+            - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/secrets
+          deny: *ours
         engine:
           files: ["**/mirror/*.go", "!$test"]
           list-mode: lax

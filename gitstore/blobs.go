@@ -102,19 +102,36 @@ func (u untilPointless) Write(p []byte) (int, error) {
 // ReadFile writes the blob id, which lies at path in the tree, to w, and may
 // call start again to begin anew. It prefers the work tree, which is not deflated.
 func (r *Repo) ReadFile(path string, id ID, start func() io.Writer) error {
-	return r.withContent(path, id, func(view *disk.View) error { return writing(view)(start()) })
+	smallTurns <- struct{}{}
+	defer func() { <-smallTurns }()
+	if r.withWorkFile(path, id, func(view *disk.View) error { return writing(view)(start()) }) == nil {
+		return nil
+	}
+	return r.CopyBlob(start(), id)
 }
 
-// withContent calls use with a blob's bytes: from the work tree if the file
-// there is intact, else from the store. So use may be called twice.
-func (r *Repo) withContent(path string, id ID, use func(*disk.View) error) error {
-	err := withFile(r.WorkPath(path), func(view *disk.View) error {
+func (r *Repo) withWorkFile(path string, id ID, use func(*disk.View) error) error {
+	return withFile(r.WorkPath(path), func(view *disk.View) error {
 		if viewID(view) != id {
 			return disk.ErrChanged
 		}
 		return use(view)
 	})
-	if err == nil {
+}
+
+// CountLines returns the lines of the blob id at path, or zero if it cannot be read.
+func (r *Repo) CountLines(path string, id ID) int64 {
+	var counter delta.LineCounter
+	if r.ReadFile(path, id, func() io.Writer { counter = delta.LineCounter{}; return &counter }) != nil {
+		return 0
+	}
+	return counter.Lines()
+}
+
+// withContent calls use with a blob's bytes: from the work tree if the file
+// there is intact, else from the store. So use may be called twice.
+func (r *Repo) withContent(path string, id ID, use func(*disk.View) error) error {
+	if r.withWorkFile(path, id, use) == nil {
 		return nil
 	}
 	size, err := r.BlobSize(id)

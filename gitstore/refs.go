@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/datamirror/datamirror/gitstore/disk"
 )
@@ -78,7 +79,9 @@ func (r *Repo) RefNames(prefix string) (map[string]bool, error) {
 }
 
 // SetRef points a ref at id, durably and by git's own locking.
-func (r *Repo) SetRef(name string, id ID) error { return r.writeRef(name, id, func() error { return nil }) }
+func (r *Repo) SetRef(name string, id ID) error {
+	return r.writeRef(name, id, func() error { return nil })
+}
 
 // SwapRef is SetRef for a ref that must still point at old.
 func (r *Repo) SwapRef(name string, old, id ID) error {
@@ -93,6 +96,11 @@ func (r *Repo) SwapRef(name string, old, id ID) error {
 
 func (r *Repo) writeRef(name string, id ID, check func() error) error {
 	lock, err := r.Sharing.Lock(r.GitDir, name)
+	// Git holds a ref's lock for a moment when it packs refs.
+	for wait := time.Millisecond; errors.As(err, new(disk.BusyError)) && wait < time.Second; wait *= 2 {
+		time.Sleep(wait)
+		lock, err = r.Sharing.Lock(r.GitDir, name)
+	}
 	if err == nil {
 		defer lock.Release()
 		if err = check(); err == nil {

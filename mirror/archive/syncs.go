@@ -39,3 +39,12 @@ func Newest(repo *gitstore.Repo, tip gitstore.ID) (Sync, error) {
 	}
 	return Sync{Commit: &gitstore.Commit{}}, nil
 }
+
+// Latest is Newest for main.
+func Latest(repo *gitstore.Repo) (Sync, error) {
+	tip, err := repo.Ref(gitstore.Main)
+	if err != nil {
+		return Sync{}, err
+	}
+	return Newest(repo, tip)
+}

@@ -19,12 +19,15 @@ const (
 	MaxLineLength = 16 << 10
 )
 
+// ErrLogTooLarge refuses a log unread.
+var ErrLogTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", MaxLogSize>>20)
+
 // ReadLog visits each line of a log that is not blank, less its outer spaces.
 // An error means that the log is not, or not wholly, a list of paths; the lines
 // that can be read are visited all the same.
 func ReadLog(log io.Reader, size int64, visit func(line string)) error {
 	if size > MaxLogSize {
-		return fmt.Errorf("it is larger than the limit of %d MiB", MaxLogSize>>20)
+		return ErrLogTooLarge
 	}
 	lines := bufio.NewScanner(transform.NewReader(log, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, MaxLineLength)

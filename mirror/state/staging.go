@@ -31,7 +31,14 @@ type Staging struct {
 
 // Staging opens the downloads that earlier runs made from source.
 func (s Store) Staging(source string) *Staging {
-	st := &Staging{sharing: s.repo.Sharing, dir: s.repo.OwnPath(StagingDir), source: source, earlier: map[string]*Fingerprint{}}
+	return openStaging(s.repo.Sharing, s.repo.OwnPath(StagingDir), source)
+}
+
+// ScratchStaging keeps downloads in dir, for a run that must not change the mirror.
+func ScratchStaging(dir string) *Staging { return openStaging(disk.Sharing{}, dir, "") }
+
+func openStaging(sharing disk.Sharing, dir, source string) *Staging {
+	st := &Staging{sharing: sharing, dir: dir, source: source, earlier: map[string]*Fingerprint{}}
 	intact := st.readJournal()
 	st.Ready = sync.OnceValue(func() (err error) {
 		if err := st.sharing.MkdirAll(st.dir); err != nil {

@@ -1,0 +1,89 @@
+// Command datamirror mirrors a data vendor's overwritten files into git, and
+// shows which records changed. Each command has a file of its own: it parses,
+// makes a call into the library, and prints.
+//
+// Results go to stdout and everything else to stderr. An error says what failed
+// and, on a "hint:" line, what to do.
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/datamirror/datamirror/mirror"
+	"github.com/datamirror/datamirror/mirror/hint"
+	"github.com/datamirror/datamirror/mirror/report/runreport"
+)
+
+// version is set by the release build.
+var version string
+
+const description = `Mirror a data vendor's overwritten files into git, and see which records changed.
+
+Exit codes: 0 done; 1 failed, nothing committed; 2 wrong usage or config; 3 done in part, or something needs a look; 4 another run holds the lock; 5 diff --exit-code found differences.`
+
+type commandLine struct {
+	Config  string           `short:"c" placeholder:"FILE" env:"DATAMIRROR_CONFIG" predictor:"file" help:"The config. The default is ./mirror.toml, else the one that the enclosing mirror was last synced with."`
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Demo demoCommand `cmd:"" group:"Mirror" help:"Play the vendor's example on a local feed, with real syncs."`
+	Init initCommand `cmd:"" group:"Mirror" help:"Check a remote, show its datasets, and write mirror.toml."`
+	Sync syncCommand `cmd:"" group:"Mirror" help:"Fetch what changed and commit it."`
+
+	Status statusCommand `cmd:"" group:"Operate" help:"Show how each dataset stands, without using the network."`
+
+	GitDriver gitDriverCommand `cmd:"" hidden:"" passthrough:""`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	err := mirror.Explain(execute(ctx, args, stdout, stderr))
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = hint.With(errors.New("interrupted"), "%s", hint.Of(err))
+	}
+	if err != nil && !errors.Is(err, mirror.ErrNeedsLook) && !errors.Is(err, mirror.ErrDiffers) {
+		runreport.Error(stderr, err.Error(), hint.Of(err))
+	}
+	return mirror.ExitCode(err)
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	var line commandLine
+	parser, err := kong.New(&line, kong.Name("datamirror"), kong.Description(description), kong.Writers(stdout, stderr),
+		kong.Vars{"version": "datamirror " + versionText()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}))
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parsed, err := parser.Parse(args)
+	if err != nil {
+		return hint.Usage(hint.With(err, "`datamirror --help` lists the commands, and `datamirror COMMAND --help` their flags"))
+	}
+	e, err := newEnvironment(ctx, line.Config, stdout, stderr)
+	if err != nil {
+		return err
+	}
+	return parsed.Run(e)
+}
+
+func versionText() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}

@@ -1,0 +1,162 @@
+package mirror
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror/feed"
+	"github.com/datamirror/datamirror/mirror/message"
+)
+
+// conclude turns the findings into a commit. The order of its writes is what makes a crash
+// harmless: objects, then main; after that only what the next sync can rebuild from the commit.
+func (r *run) conclude(result *Result) error {
+	verdicts, err := r.settle()
+	if err == nil {
+		err = r.restoreEdited(verdicts)
+	}
+	if err != nil {
+		return err
+	}
+	when := r.commitTime()
+	text, edits := r.describe(verdicts, when)
+	tree := r.last.Tree
+	if len(edits) > 0 && !r.DryRun {
+		if tree, err = r.commit(text, edits, when, result); err != nil {
+			return err
+		}
+	}
+	r.report(verdicts, text, result)
+	if r.DryRun {
+		return nil
+	}
+	var rescued []gitstore.Rescue
+	var checkoutErr error
+	var checkout sync.WaitGroup
+	checkout.Go(func() { rescued, checkoutErr = r.Repo.Checkout(r.stagedFile) })
+	result.Note("day refs", r.updateDayRefs())
+	cacheErr := r.remember(verdicts, tree, when)
+	checkout.Wait()
+	result.Rescued = append(result.Rescued, rescued...)
+	result.Note("work tree", checkoutErr)
+	if result.Note("cache", cacheErr); cacheErr == nil && len(r.Datasets) == 0 {
+		result.Note("cache", r.staging.Clear())
+	}
+	if result.Commit != nil {
+		result.Note("compaction", r.batch.Compact(r.ctx))
+	}
+	return nil
+}
+
+// commitTime is the sync's end, and never before its parent's, so that "as of" cannot see the future.
+func (r *run) commitTime() time.Time {
+	when := r.Now()
+	if r.Import != nil {
+		when = r.Import.AsOf
+	}
+	return slices.MaxFunc([]time.Time{when, r.tip.Committer.When}, time.Time.Compare).In(r.Config.Location())
+}
+
+// restoreEdited puts back the vendor's version of mirrored files that people
+// changed in their own commits. Those commits stay in history.
+func (r *run) restoreEdited(verdicts []*verdict) error {
+	changes, err := r.Repo.Diff(r.vendor.Root, r.tip.Tree, nil)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	edited := map[string]bool{}
+	for _, v := range verdicts {
+		for _, edit := range v.edits {
+			edited[edit.Path] = true
+		}
+	}
+	for _, change := range changes {
+		if change.Old.IsZero() || edited[change.Path] {
+			continue
+		}
+		if theirs, err := r.isUsers(change.Path, change.Old); err != nil {
+			return err
+		} else if theirs {
+			continue
+		}
+		a := r.areaOf(change.Path)
+		v := verdicts[slices.IndexFunc(verdicts, func(v *verdict) bool { return v.area == a })]
+		if v.edits = append(v.edits, gitstore.Edit{Path: change.Path, ID: change.Old}); !a.holdsLog(change.Path) {
+			v.files = append(v.files, message.File{Path: change.Path, Status: message.Changed, Reason: message.Restored})
+		}
+	}
+	return nil
+}
+
+func (r *run) describe(verdicts []*verdict, when time.Time) (text *message.Sync, edits []gitstore.Edit) {
+	text = &message.Sync{Trailers: message.Trailers{Day: when.Format(time.DateOnly), Seq: r.last.Seq + 1, Source: r.sourceName()}}
+	if r.Import != nil {
+		text.ImportedFrom = r.remote.traits.Name
+	}
+	for _, v := range verdicts {
+		edits, text.Logs = append(edits, v.edits...), append(text.Logs, v.read...)
+		for _, pending := range v.pending {
+			text.Pending = append(text.Pending, pending.Path)
+		}
+		// A dataset that this run leaves out keeps its hold, though the Source trailer moves on.
+		if v.held || !v.selected && r.wasHeld(v.area) {
+			text.Held = append(text.Held, feed.DisplayName(v.name))
+		}
+		if len(v.files) > 0 {
+			dataset := message.Dataset{Name: v.name, Files: v.files}
+			for _, file := range v.files {
+				dataset.Count(file)
+			}
+			text.Datasets = append(text.Datasets, dataset)
+		}
+	}
+	slices.SortStableFunc(text.Logs, func(a, b string) int { return strings.Compare(path.Base(a), path.Base(b)) })
+	return text, edits
+}
+
+// commit returns the new tree. It fails only if main has not moved.
+func (r *run) commit(text *message.Sync, edits []gitstore.Edit, when time.Time, result *Result) (gitstore.ID, error) {
+	tree, err := r.batch.EditTree(r.tipFiles(), edits)
+	if err != nil {
+		return tree, fmt.Errorf("build the tree: %w", err)
+	}
+	who := gitstore.Signature{Name: r.Config.Commit.Name, Email: r.Config.Commit.Email, When: when}
+	commit := &gitstore.Commit{Tree: tree, Author: who, Committer: who, Message: text.String()}
+	if !r.tip.ID.IsZero() {
+		commit.Parents = []gitstore.ID{r.tip.ID}
+	}
+	id, err := r.batch.AddCommit(commit, r.Sign)
+	if err == nil {
+		err = r.batch.Publish()
+	}
+	if err = errors.Join(err, r.ctx.Err()); err != nil {
+		return tree, fmt.Errorf("store the commit: %w", err)
+	}
+	if err := r.Repo.Advance(r.tip.ID, id); err != nil {
+		if now, _ := r.Repo.Ref(gitstore.Main); now != id {
+			return tree, err
+		}
+		result.Note("commit", err)
+	}
+	result.Commit, result.Seq = new(id.String()), text.Seq
+	return tree, nil
+}
+
+func (r *run) report(verdicts []*verdict, text *message.Sync, result *Result) {
+	result.Day, result.Counts, result.Datasets = text.Day, text.Total(), text.Datasets
+	for _, v := range verdicts {
+		result.Pending, result.Refused = append(result.Pending, v.pending...), append(result.Refused, v.refused...)
+		result.UnreadableLogs = append(result.UnreadableLogs, v.unreadable...)
+		for _, file := range v.files {
+			if file.Reason == message.Unannounced || file.Reason == message.Vanished && v.remembered {
+				result.Unannounced = append(result.Unannounced, file.Path)
+			}
+		}
+	}
+}

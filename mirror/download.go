@@ -1,0 +1,134 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+
+	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/gitstore/disk"
+	"github.com/datamirror/datamirror/mirror/state"
+)
+
+const (
+	// A smaller file arrives in one read and is stored from memory.
+	chunkSize = 256 << 10
+	// Reading a body this small to its end is cheaper than losing the connection.
+	drainUpTo = 128 << 10
+	// Once this many files have shown that the remote's checksums are not of
+	// their content, and none the opposite, files are no longer fetched twice.
+	distrustAfter = 8
+)
+
+var errUnconfirmed = errors.New("the download does not match the size or checksum that the remote gives")
+
+// downloader fetches whole, checked versions of files.
+type downloader struct {
+	remote   *remote
+	sharing  disk.Sharing
+	progress *Progress
+
+	matched, mismatched atomic.Int64
+	// extraStreams limits the connections that large files add to the transfers.
+	extraStreams chan struct{}
+}
+
+// download is one version of a file, as it arrived.
+type download struct {
+	stamp    state.Stamp
+	size     int64
+	blob     gitstore.ID
+	verified bool
+	// data is the content of a small file, in the worker's buffer.
+	data []byte
+}
+
+// workspace is the memory that one worker reuses from file to file.
+type workspace struct{ buffers [2][]byte }
+
+func (w *workspace) buffer(i int, size int64) []byte {
+	if size < 0 || size >= chunkSize {
+		size = chunkSize - 1
+	}
+	// One byte more than expected shows whether the file ends where it should.
+	if int64(cap(w.buffers[i])) <= size {
+		w.buffers[i] = make([]byte, min(max(2*size, 32<<10), chunkSize))
+	}
+	return w.buffers[i]
+}
+
+// fetch downloads an object into file. It ends with errEnough if have says that
+// the version on offer is not needed. Each attempt starts from byte zero, so two versions are never spliced.
+func (d *downloader) fetch(ctx context.Context, w *workspace, object Object, file string, have func(state.Stamp) bool) (got download, err error) {
+	var doubted download
+	first := true
+	err = d.remote.retry(ctx, func() error {
+		if !first {
+			current, err := d.remote.Stat(ctx, object.Path)
+			if err != nil {
+				return err
+			}
+			object = current
+		}
+		t := transfer{downloader: d, workspace: w, path: object.Path, mayRange: first && d.remote.traits.Ranges}
+		first = false
+		if got, err = t.attempt(ctx, object, file, have); err != nil {
+			return err
+		}
+		return d.judge(got, &doubted)
+	})
+	if err != nil && !errors.Is(err, errEnough) {
+		_ = disk.Remove(file) // part of a file may fill the disk
+	}
+	return got, err
+}
+
+// judge accepts a download that matches its description. One that does not is
+// accepted when the same bytes come twice: the ETag of an encrypted object is no
+// MD5, and a gzip-encoded one may be listed by its stored size. A short one never is.
+func (d *downloader) judge(got download, doubted *download) error {
+	sizeFits := got.stamp.Size < 0 || got.size == got.stamp.Size
+	switch {
+	case got.verified:
+		d.matched.Add(1)
+	case got.size < got.stamp.Size:
+		return fmt.Errorf("the download ended after %d of %d bytes", got.size, got.stamp.Size)
+	case sizeFits && (got.stamp.Checksum == "" || d.mismatched.Load() >= distrustAfter && d.matched.Load() == 0):
+	case got.blob == doubted.blob && got.stamp.Checksum == doubted.stamp.Checksum:
+		d.mismatched.Add(1)
+	default:
+		*doubted = got
+		return errUnconfirmed
+	}
+	return nil
+}
+
+func (t *transfer) attempt(ctx context.Context, object Object, file string, have func(state.Stamp) bool) (download, error) {
+	body, stamp, err := t.remote.Open(ctx, object, 0)
+	if err != nil {
+		return download{}, err
+	}
+	defer body.Close()
+	if have(stamp) {
+		if stamp.Size <= drainUpTo {
+			_, _ = io.CopyN(io.Discard, t.progress.counting(body), drainUpTo+1)
+		}
+		return download{stamp: stamp}, errEnough
+	}
+	if object.Handle == nil {
+		t.progress.BytesExpected.Add(max(stamp.Size, 0))
+	}
+	if t.file, err = t.sharing.Create(file); err != nil {
+		return download{}, localError{err}
+	}
+	if t.stamp, t.blob = stamp, gitstore.NewBlobHash(stamp.Size); stamp.Checksum != "" {
+		t.checksum = t.remote.traits.NewChecksum()
+	}
+	got, err := t.run(ctx, t.progress.counting(body))
+	if closeErr := t.file.CloseBackdated(); err == nil && closeErr != nil {
+		err = localError{closeErr}
+	}
+	return got, err
+}

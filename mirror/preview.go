@@ -1,0 +1,116 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror/feed"
+	"github.com/datamirror/datamirror/mirror/hint"
+)
+
+// CheckRemote fails unless the remote can be read and has something where the
+// filter starts. It makes a request or two, so that a mistake creates no repository.
+func CheckRemote(ctx context.Context, source Source, filter feed.Filter) error {
+	r := newRemote(source)
+	var failure error
+	for _, start := range filter.Starts("") {
+		found := false
+		err := r.list(ctx, start, false, func(Object) error { found = true; return errEnough })
+		if !found && filter.Literal(start) {
+			_, statErr := r.stat(ctx, start)
+			found = statErr == nil
+		}
+		if found {
+			return nil
+		}
+		if failure == nil && err != nil {
+			failure = CannotRead(r.traits, err)
+		}
+	}
+	if failure != nil {
+		return failure
+	}
+	return hint.With(fmt.Errorf("found no files in %s", r.traits.Name), "check the folder in remote, and the include patterns")
+}
+
+// Preview is a first look at a remote.
+type Preview struct {
+	Datasets []string
+	// Partial says that folders were left unvisited.
+	Partial bool
+}
+
+// previewFolders keeps a first look at a huge bucket quick.
+const previewFolders = 2000
+
+// PreviewRemote finds the selected datasets by probing for history folders, and downloads nothing.
+func PreviewRemote(ctx context.Context, source Source, filter feed.Filter) (preview Preview, err error) {
+	if err := CheckRemote(ctx, source, filter); err != nil {
+		return preview, err
+	}
+	r := newRemote(source)
+	var level []string
+	for _, start := range filter.Starts("") {
+		above := ancestors(start)
+		if i := slices.IndexFunc(above, func(dir string) bool { found, _ := r.isDataset(ctx, dir); return found }); i >= 0 {
+			start = above[i]
+		}
+		level = append(level, start)
+	}
+	var mu sync.Mutex
+	for budget := previewFolders; len(level) > 0 && budget > 0; {
+		var next []string
+		var group errgroup.Group
+		group.SetLimit(r.traits.Transfers)
+		for _, dir := range level[:min(len(level), budget)] {
+			group.Go(func() error {
+				isDataset, subfolders := r.glance(ctx, dir)
+				mu.Lock()
+				defer mu.Unlock()
+				if isDataset {
+					preview.Datasets = append(preview.Datasets, dir)
+				}
+				next = append(next, slices.DeleteFunc(subfolders, func(dir string) bool { return !filter.MayHold(dir) })...)
+				return ctx.Err()
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return preview, err
+		}
+		budget -= len(level)
+		preview.Partial, level = budget < 0 || budget == 0 && len(next) > 0, next
+	}
+	preview.Datasets = slices.Compact(slices.Sorted(slices.Values(preview.Datasets)))
+	return preview, nil
+}
+
+// glance passes over a folder that cannot be listed; a sync reports it.
+func (r *remote) glance(ctx context.Context, dir string) (isDataset bool, subfolders []string) {
+	if isDataset, _ = r.isDataset(ctx, dir); !isDataset {
+		_ = r.list(ctx, dir, false, func(object Object) error {
+			if object.IsDir && gitstore.CheckPath(object.Path) == nil {
+				subfolders = append(subfolders, object.Path)
+			}
+			return nil
+		})
+	}
+	return isDataset, subfolders
+}
+
+// isDataset looks for the history folders of dir without listing dir itself.
+func (r *remote) isDataset(ctx context.Context, dir string) (found bool, err error) {
+	for _, folder := range feed.HistoryFolders {
+		listErr := r.list(ctx, gitstore.Join(dir, folder), false, func(Object) error { found = true; return errEnough })
+		if found {
+			return true, nil
+		}
+		err = cmp.Or(err, listErr)
+	}
+	return false, err
+}
