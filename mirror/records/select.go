@@ -1,9 +1,7 @@
 package records
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"slices"
 )
 
@@ -84,109 +82,4 @@ func CompareSelections(ctx context.Context, path string, old, current *Selection
 		return err
 	}
 	return visit(d)
-}
-
-// search is one pass over a table.
-type search struct {
-	*table
-	columns []int
-	where   []Condition
-	// needle occurs in the bytes of every record that is wanted.
-	needle []byte
-	found  rows
-}
-
-func newSearch(t *table, where []Condition) (*search, error) {
-	s := &search{table: t, where: where, found: rows{dialect: t.dialect}}
-	for _, c := range where {
-		i := findColumn(t.columns, c.Column)
-		if i < 0 && len(t.columns) > 0 {
-			return nil, t.lacks(c.Column, "condition")
-		}
-		s.columns = append(s.columns, i)
-		// Quotes are doubled in the file, and other encodings may spell a character in several ways.
-		for piece := range bytes.FieldsFuncSeq([]byte(c.Value), func(r rune) bool { return r == '"' || t.charset != nil && r >= 0x80 }) {
-			if len(piece) > len(s.needle) {
-				s.needle = piece
-			}
-		}
-	}
-	return s, nil
-}
-
-// searchWindow is small enough to stay in a core's cache between reading and searching.
-const searchWindow = 256 << 10
-
-func (s *search) run(ctx context.Context) error {
-	for r := (reader{body: s.body}); !r.done(); {
-		data, err := r.read(r.start, searchWindow, &r.buffer)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return err
-		}
-		c := chunk{rows{dialect: s.dialect}, r.start}
-		if lines := data[:bytes.LastIndexByte(data, s.newline)+1]; len(s.needle) > 0 && len(lines) > 0 && bytes.IndexByte(lines, '"') < 0 {
-			c.data, c.spans = lines, s.linesWithNeedle(lines)
-			r.start += int64(len(lines))
-		} else if c, err = r.next(searchWindow); err != nil {
-			return err
-		} else {
-			c.spans = s.recordsWithNeedle(c.rows)
-		}
-		if err := s.take(c); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// linesWithNeedle needs text without quotes, where every line is a record.
-func (s *search) linesWithNeedle(text []byte) (spans []span) {
-	for from := 0; ; {
-		at := bytes.Index(text[from:], s.needle)
-		if at < 0 {
-			return spans
-		}
-		start := bytes.LastIndexByte(text[:from+at], s.newline) + 1
-		from = indexFrom(text, from+at, s.newline) + 1
-		if line := bytes.TrimRight(text[start:from-1], "\r"); !s.isBlank(line) {
-			spans = append(spans, span{uint32(start), uint32(start + len(line))})
-		}
-	}
-}
-
-func (s *search) recordsWithNeedle(r rows) []span {
-	if !bytes.Contains(r.data, s.needle) {
-		return nil
-	}
-	return slices.DeleteFunc(r.spans, func(at span) bool { return !bytes.Contains(r.data[at.start:at.end], s.needle) })
-}
-
-// take keeps the candidates that meet every condition.
-func (s *search) take(candidates chunk) error {
-	decoded, err := s.decode(candidates)
-	if err != nil {
-		return err
-	}
-	splitter, needed := decoded.splitter(), slices.Max(append([]int{0}, s.columns...))+1
-	for i := range decoded.len() {
-		if !s.meets(splitter.first(decoded.at(i), needed)) {
-			continue
-		}
-		if err := s.checkText(candidates.at(i), candidates.offset+int64(candidates.spans[i].start)); err != nil {
-			return err
-		}
-		if s.found.add(decoded.at(i)); len(s.found.data) > maxSelectionSize {
-			return selectionTooLarge.at(s.side, 0)
-		}
-	}
-	return nil
-}
-
-func (s *search) meets(cells Cells) bool {
-	for n, c := range s.where {
-		if string(cells.At(s.columns[n])) != c.Value {
-			return false
-		}
-	}
-	return true
 }

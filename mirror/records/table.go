@@ -151,7 +151,7 @@ func mistakenContent(head []byte) *fault {
 	case bytes.HasPrefix(head, []byte(zipMagic)) || bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
 		return &workbook
 	case bytes.Count(head, []byte{0}) > len(head)/8:
-		return &binary
+		return &notText
 	}
 	return nil
 }

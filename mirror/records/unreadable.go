@@ -59,7 +59,7 @@ var (
 		"an error page was probably saved under the table's name; tell the vendor"}
 	workbook = fault{"this is a zip file or an Excel workbook, not text", "",
 		"save it as CSV, or give a zip file the extension .zip"}
-	binary = fault{"the file holds NUL bytes, so it is not text or its encoding is UTF-16", "encoding",
+	notText = fault{"the file holds NUL bytes, so it is not text or its encoding is UTF-16", "encoding",
 		`for UTF-16 without a BOM, set encoding = "utf-16le" in the file's [[table]]`}
 	noHeaderLine = fault{"the file ends before the line that the header setting names", "header",
 		"correct header in the file's [[table]]"}

@@ -9,6 +9,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/datamirror/datamirror/mirror/report"
 )
 
 // styles all have the number format Text, so a cell stays text when it is edited.
@@ -100,11 +102,18 @@ func (s *sheet) addHeading(names []string, style int) error {
 const cutMark = "…[cut]"
 
 func (s *sheet) cell(text string, style int) excelize.Cell {
+	if strings.ContainsFunc(text, isOutsideXML) {
+		text = report.Escape(text)
+	}
 	if len(text) > excelize.TotalCellChars {
 		if units := utf16.Encode([]rune(text)); len(units) > excelize.TotalCellChars {
-			text = string(utf16.Decode(units[:excelize.TotalCellChars-len(cutMark)])) + cutMark
+			kept := string(utf16.Decode(units[:excelize.TotalCellChars-len(cutMark)]))
+			text = strings.TrimSuffix(kept, string(unicode.ReplacementChar)) + cutMark // half a surrogate pair
 			s.cut.cells++
 		}
 	}
 	return excelize.Cell{StyleID: style, Value: text}
 }
+
+// isOutsideXML finds the control characters that a workbook cannot hold.
+func isOutsideXML(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }
