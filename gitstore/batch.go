@@ -23,6 +23,7 @@ type Batch struct {
 	repo *Repo
 	// A large object holds its lane while it is deflated, so small ones have their own.
 	small, large lane
+	protected    bool
 
 	mu      sync.Mutex
 	carried map[*pack.Pack]int64
@@ -67,7 +68,7 @@ func (b *Batch) publishLane(l *lane) error {
 		writer.Discard()
 		return nil
 	}
-	published, err := writer.Publish()
+	published, err := writer.Publish(b.keep)
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (r *run) conclude(result *Result) error {
 	if result.Note("cache", cacheErr); cacheErr == nil && len(r.Datasets) == 0 {
 		result.Note("cache", r.staging.Clear())
 	}
-	if result.Commit != nil {
+	if result.Note("compaction", r.Repo.Unprotect()); result.Commit != nil {
 		result.Note("compaction", r.batch.Compact(r.ctx))
 	}
 	return nil

@@ -72,6 +72,10 @@ func (r *run) rememberArea(v *verdict, folder gitstore.ID, when time.Time) (err 
 	if v.full {
 		memory.LastFull = r.started
 	}
+	// What stands in a refused file's way may be gone from the remote, unannounced.
+	if !v.full && slices.ContainsFunc(v.refused, func(l state.Leftover) bool { return l.Reason == state.NameConflict }) {
+		memory.LastFull = time.Time{}
+	}
 	answered := true
 	for _, pending := range v.pending {
 		answered = answered && (pending.Reason == state.Absent || pending.Reason == state.Held)

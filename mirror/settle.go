@@ -193,7 +193,7 @@ func byPath(a, b state.Leftover) int { return strings.Compare(a.Path, b.Path) }
 
 // settleRemovals removes what vanished, unless it looks more like a wrong or broken remote than like the vendor's will.
 func (r *run) settleRemovals(v *verdict) error {
-	misdirected := r.last.Seq > 0 && r.last.Source != r.sourceName()
+	misdirected := r.last.Seq > 0 && r.last.Source != r.sourceName() || v.memory.Source != "" && v.memory.Source != r.sourceName()
 	if len(v.vanished) > 0 && !r.AllowDeletes {
 		before, after, err := r.countData(v)
 		if err != nil {

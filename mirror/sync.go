@@ -113,6 +113,7 @@ func (m *Mirror) newRun(ctx context.Context, source Source, options Options) (*r
 	if err := errors.Join(r.checkImportTime(), r.loadAreas()); err != nil {
 		return nil, err
 	}
+	r.batch.Protect()
 	r.staging = r.cache.Staging(r.remote.traits.Name)
 	if r.DryRun {
 		scratch, err := os.MkdirTemp("", "datamirror-")

@@ -12,8 +12,8 @@ import (
 const (
 	// nearLines is how far ahead in the base a line is looked for without the index.
 	nearLines = 16
-	// A large base is indexed only after this many lines in a row were not found nearby.
-	patience = 4
+	// A large base is indexed only when this many lines in a row are not found nearby.
+	patience = 8
 	// A smaller base is indexed at once, which keeps its line counts exact.
 	cheapIndex = 1 << 20
 	// A shorter copy costs more than the bytes it saves.
@@ -23,7 +23,7 @@ const (
 )
 
 // Lines writes the delta from base to target to w, and counts the lines that
-// differ. A line that only moved is neither added nor removed.
+// differ. Lines that were re-sorted are neither added nor removed.
 func Lines(w io.Writer, base, target *disk.View) (Counts, error) {
 	m := matcher{
 		base: base.Data, target: target.Data,
@@ -94,25 +94,41 @@ func (m *matcher) keep(length int) {
 // find returns where line is in the base, or -1.
 func (m *matcher) find(line []byte) int {
 	if !m.jumped && m.misses < nearLines {
-		for at, n := m.anchor, 0; n < nearLines; n++ {
-			candidate := m.baseLine(at, line)
-			if candidate == nil {
-				break
-			}
-			if bytes.Equal(candidate, line) {
-				return at
-			}
-			at += len(candidate)
+		if found := m.findNear(line); found >= 0 {
+			return found
 		}
 	}
 	appending := m.anchor == len(m.base) && m.copied > len(m.base)/10*9
-	lost := m.misses >= patience || len(m.base) < cheapIndex
-	if !m.window.indexed() && (appending || !lost) {
+	if !m.window.indexed() && (appending || len(m.base) >= cheapIndex && m.resumesSoon(line)) {
 		return -1
 	}
 	found := m.window.find(m.base, line)
 	m.jumped = found >= 0
 	return found
+}
+
+func (m *matcher) findNear(line []byte) int {
+	for at, n := m.anchor, 0; n < nearLines; n++ {
+		candidate := m.baseLine(at, line)
+		if candidate == nil {
+			break
+		}
+		if bytes.Equal(candidate, line) {
+			return at
+		}
+		at += len(candidate)
+	}
+	return -1
+}
+
+// resumesSoon reports whether one of the few lines after line is nearby in the base.
+func (m *matcher) resumesSoon(line []byte) bool {
+	for at, n := m.at+len(line), 0; n < patience; at, n = at+len(line), n+1 {
+		if line = firstLine(m.target[at:]); len(line) == 0 || m.findNear(line) >= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // addLine emits a line that the base lacks. If it revises one of the next few

@@ -12,7 +12,7 @@ const (
 	windowSize = 1 << offsetBits
 	offsetBits = 27
 	maxSlots   = 1 << 23
-	probes     = 8
+	probes     = 32
 )
 
 // window finds lines in one part of the base, through an index built on first use.
@@ -72,6 +72,9 @@ func (w *window) index(base []byte) {
 			if w.slots[slot] == 0 {
 				w.slots[slot] = tag<<offsetBits | uint32(at)
 				break
+			}
+			if w.slots[slot]>>offsetBits == tag && bytes.HasPrefix(text[w.slots[slot]%windowSize:], line) {
+				break // a repeat would only crowd the table
 			}
 			slot = (slot + 1) & (size - 1)
 		}

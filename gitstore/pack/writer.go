@@ -15,8 +15,8 @@ import (
 	"github.com/datamirror/datamirror/gitstore/disk"
 )
 
-// TempPrefix starts the names of unfinished files. Git ignores them, and its gc clears old ones.
-const TempPrefix = "tmp_datamirror_"
+// TempPrefix starts the names of unfinished files. It is not git's "tmp_", which `git gc --prune=now` deletes.
+const TempPrefix = "unfinished_datamirror_"
 
 // TempPath returns a new name for an unfinished file in dir.
 func TempPath(dir string) string { return filepath.Join(dir, TempPrefix+rand.Text()) }
@@ -170,7 +170,8 @@ func (r *Reader) copyData(out io.Writer, link Link, end int64, wantCRC uint32) e
 }
 
 // Publish makes the pack durable under its final name and opens it. The writer is spent either way.
-func (w *Writer) Publish() (*Pack, error) {
+// named is called with that name, less the extension, before git can see the pack.
+func (w *Writer) Publish(named func(path string) error) (*Pack, error) {
 	temp, dir := w.file.Name(), filepath.Dir(w.file.Name())
 	defer os.Remove(temp)
 	defer os.Remove(temp + "_idx")
@@ -181,8 +182,11 @@ func (w *Writer) Publish() (*Pack, error) {
 	if err := w.writeIndex(temp+"_idx", sum); err != nil {
 		return nil, err
 	}
-	// Git ignores an index without its pack, while a pack without its index breaks go-git.
 	path := filepath.Join(dir, "pack-"+sum.String())
+	if err := named(path); err != nil {
+		return nil, err
+	}
+	// Git ignores an index without its pack, while a pack without its index breaks go-git.
 	if err := disk.Rename(temp+"_idx", path+".idx"); err != nil {
 		return nil, err
 	}
