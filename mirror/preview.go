@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror/config"
 	"github.com/datamirror/datamirror/mirror/feed"
 	"github.com/datamirror/datamirror/mirror/hint"
 )
@@ -37,6 +40,16 @@ func CheckRemote(ctx context.Context, source Source, filter feed.Filter) error {
 		return failure
 	}
 	return hint.With(fmt.Errorf("found no files in %s", r.traits.Name), "check the folder in remote, and the include patterns")
+}
+
+// CheckApart refuses a mirror that would lie in its own remote, and so mirror itself.
+func CheckApart(source Source, cfg *config.Config) error {
+	remote, repository := source.Traits().Name, filepath.ToSlash(cfg.Repository)
+	inner, within := strings.CutPrefix(repository, strings.TrimSuffix(remote, "/")+"/")
+	if within && feed.NewFilter(cfg.Include, cfg.Exclude).MayHold(inner) || remote == repository {
+		return hint.Usage(hint.With(fmt.Errorf("the repository %s lies within the remote %s", repository, remote), "keep the mirror in another folder"))
+	}
+	return nil
 }
 
 // Preview is a first look at a remote.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -26,13 +27,15 @@ type address struct {
 	options *configmap.Map
 }
 
+var cutOptions = regexp.MustCompile(`^//|^[^:/]+,\w+=.*:`)
+
 func parse(remote, dir string) (fspath.Parsed, error) {
 	parsed, err := fspath.Parse(remote)
 	switch {
 	case err != nil:
 		return parsed, hint.Usage(hint.With(fmt.Errorf("remote: %w", err), `write NAME:bucket/folder, :s3,key=value:bucket, or a folder; quote a value that holds ":" or ","`))
-	case parsed.Name != "" && strings.HasPrefix(parsed.Path, "//"):
-		// An unquoted URL ends the options at its colon, so the "path" may hold the credentials that followed.
+	case parsed.Name != "" && cutOptions.MatchString(parsed.Path):
+		// An unquoted URL or port ends the options at its colon, so the "path" may hold the credentials that followed.
 		return parsed, hint.Usage(hint.With(errors.New("remote holds a URL, which is no rclone remote"),
 			`make a remote with "datamirror rclone config" and write NAME:bucket; in a connection string, quote URLs: endpoint='https://host'`))
 	case parsed.Name == "":

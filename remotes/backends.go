@@ -6,6 +6,8 @@ import "time"
 type backend struct {
 	transfers       int
 	lowLevelRetries int
+	// connections limits the requests in flight where each needs a costly connection; reads share them.
+	connections int
 	// rawNames asks rclone not to translate names, so that a log's line is the storage's key.
 	rawNames bool
 	// lazyObjects says that an object can be opened without asking for it first,
@@ -23,9 +25,8 @@ var backends = map[string]backend{
 	"s3":                   {transfers: bucketTransfers, lowLevelRetries: 1, rawNames: true, lazyObjects: true, timeGrain: time.Second},
 	"azureblob":            {transfers: bucketTransfers, lowLevelRetries: 1, rawNames: true, lazyObjects: true, timeGrain: time.Second},
 	"google cloud storage": {transfers: bucketTransfers, lowLevelRetries: 1, rawNames: true},
-	// Rclone opens ten connections a second at most, and sshd drops many at once. We run no remote
-	// command, so the probe for a shell, whose result rclone would write into the user's config, is off.
-	"sftp":  {transfers: 8, lowLevelRetries: 1, rawNames: true, options: map[string]string{"shell_type": "none"}},
+	// We run no remote command, so the probe for a shell, whose result rclone would write into the user's config, is off.
+	"sftp":  {transfers: 32, connections: 8, lowLevelRetries: 1, rawNames: true, options: map[string]string{"shell_type": "none"}},
 	"local": {transfers: 8, lowLevelRetries: 1, rawNames: true},
 }
 

@@ -24,7 +24,8 @@ func Open(ctx context.Context, settings Settings) (*Remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Remote{backend: a.backend(), scrubber: a.scrubber(), contacted: make(chan struct{})}
+	r := &Remote{backend: a.backend(), scrubber: a.scrubber()}
+	r.turns = newTurns(r.connections)
 	r.traits = mirror.Traits{Root: a.Path, Transfers: cmp.Or(settings.Transfers, r.transfers)}
 	r.traits.Name, _ = Name(settings.Remote, settings.Dir) // resolve has parsed it
 	if settings.Notices != nil {

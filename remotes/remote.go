@@ -28,9 +28,7 @@ type Remote struct {
 
 	localRoot    string
 	localListing sync.Mutex
-
-	firstRequest sync.Once
-	contacted    chan struct{}
+	turns        *turns
 }
 
 // Traits implements mirror.Source.
@@ -63,21 +61,9 @@ func isPlain(path string) bool {
 	return !strings.ContainsFunc(path, func(r rune) bool { return r < ' ' || r > '~' })
 }
 
-// takeTurn holds all requests back until the first is answered, because S3's
-// redirect to a bucket's region makes concurrent ones fail. Call answered at least once.
-func (r *Remote) takeTurn() (answered func()) {
-	answered = func() {}
-	isFirst := false
-	r.firstRequest.Do(func() { isFirst, answered = true, sync.OnceFunc(func() { close(r.contacted) }) })
-	if !isFirst {
-		<-r.contacted
-	}
-	return answered
-}
-
 // List implements mirror.Source.
 func (r *Remote) List(ctx context.Context, dir string, flat bool, visit func(mirror.Object) error) error {
-	answered := r.takeTurn()
+	answered := r.turns.take()
 	defer answered()
 	var visitErr error
 	page := func(entries fs.DirEntries) error {
@@ -139,7 +125,7 @@ func (r *Remote) stamp(ctx context.Context, object fs.Object) state.Stamp {
 
 // Stat implements mirror.Source.
 func (r *Remote) Stat(ctx context.Context, path string) (mirror.Object, error) {
-	defer r.takeTurn()()
+	defer r.turns.take()()
 	object, err := r.fs.NewObject(ctx, r.toRclone(path))
 	if err == nil && r.lazyObjects {
 		_, err = fs.GetMetadata(ctx, object)
@@ -152,7 +138,7 @@ func (r *Remote) Stat(ctx context.Context, path string) (mirror.Object, error) {
 
 // Open implements mirror.Source.
 func (r *Remote) Open(ctx context.Context, wanted mirror.Object, offset int64) (_ io.ReadCloser, _ state.Stamp, err error) {
-	defer r.takeTurn()()
+	defer r.turns.take()()
 	object, described := wanted.Handle.(fs.Object)
 	if !described {
 		if object, err = r.fs.NewObject(ctx, r.toRclone(wanted.Path)); err != nil {

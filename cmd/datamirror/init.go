@@ -44,6 +44,10 @@ func (c *initCommand) Run(e *environment) error {
 		return err
 	}
 	defer source.Close()
+	cfg.Include = c.Include
+	if err := mirror.CheckApart(source, cfg); err != nil {
+		return hint.With(err, "give init a folder outside the remote")
+	}
 	preview, err := mirror.PreviewRemote(e.ctx, source, feed.NewFilter(c.Include, nil))
 	if err == nil {
 		err = c.write(cfg, cfg.Remote != source.Traits().Name)

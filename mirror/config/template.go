@@ -34,7 +34,7 @@ const template = `
 # How often each dataset is compared by listing, to catch what no log announced.
 # full_every = "7d"
 
-# transfers = 128          # requests at a time; the default is 128 for S3, GCS and Azure, else 8
+# transfers = 128          # requests at a time; the default is 128 for S3, GCS and Azure
 # bwlimit = "20M"          # bytes a second
 # timeout = "2m"           # how long a connection may stall
 # rclone_config = "rclone.conf"

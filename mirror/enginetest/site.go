@@ -114,6 +114,6 @@ func (s *Site) WantLeftovers(leftovers []state.Leftover, want ...string) {
 		got = append(got, l.Path+" "+string(l.Reason))
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
-		s.T.Fatalf("left over: %q, want %q", got, want)
+		s.T.Fatalf("left over: %+v, want %q", leftovers, want)
 	}
 }

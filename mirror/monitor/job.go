@@ -82,6 +82,9 @@ func (j Job) sync(ctx context.Context, result *mirror.Result) (m *mirror.Mirror,
 		return m, err
 	}
 	defer source.Close()
+	if err := mirror.CheckApart(source, j.Config); err != nil {
+		return m, err
+	}
 	if m == nil {
 		if err := mirror.CheckRemote(ctx, source, feed.NewFilter(j.Config.Include, j.Config.Exclude)); err != nil {
 			return nil, err
