@@ -112,11 +112,9 @@ func (b body) decode(c chunk) (rows, error) {
 	parts := make([]rows, rangeCount(c.len()))
 	err := inParallel(len(parts), func(n int) error {
 		spans := c.spans[n*rangeSize : min((n+1)*rangeSize, c.len())]
-		size := 0
-		for _, s := range spans {
-			size += int(s.end-s.start) + 1
-		}
-		part, d := rows{c.dialect, make([]byte, 0, size+size/4), make([]span, 0, len(spans))}, decoder{Transformer: b.charset.NewDecoder()}
+		size := rows{spans: spans}.size()
+		part := rows{c.dialect, make([]byte, 0, size+size/4), make([]span, 0, len(spans))}
+		d := decoder{Transformer: b.charset.NewDecoder()}
 		for _, s := range spans {
 			text, valid := d.decode(c.data[s.start:s.end])
 			if !valid {
@@ -128,22 +126,4 @@ func (b body) decode(c chunk) (rows, error) {
 		return nil
 	})
 	return concatenate(c.dialect, parts), err
-}
-
-func concatenate(d dialect, parts []rows) rows {
-	if len(parts) == 1 {
-		return parts[0]
-	}
-	starts := make([]struct{ data, spans int }, len(parts)+1)
-	for i, part := range parts {
-		starts[i+1].data, starts[i+1].spans = starts[i].data+len(part.data), starts[i].spans+part.len()
-	}
-	all := rows{d, make([]byte, starts[len(parts)].data), make([]span, starts[len(parts)].spans)}
-	eachInParallel(len(parts), func(i int) {
-		copy(all.data[starts[i].data:], parts[i].data)
-		for n, s := range parts[i].spans {
-			all.spans[starts[i].spans+n] = span{s.start + uint32(starts[i].data), s.end + uint32(starts[i].data)}
-		}
-	})
-	return all
 }

@@ -31,7 +31,8 @@ func (t *table) takeHeader(sample rows, s Settings) error {
 	}
 	at := 0
 	if s.Header == nil {
-		at, t.form.remark = findHeader(lines, s.Key)
+		at = findHeader(lines, s.Key)
+		t.form.remark = doubtAbout(lines[at:])
 	}
 	above, through := sample.data[:sample.spans[at].start], sample.data[:sample.spans[at].end]
 	if err := t.checkText(through, t.start); err != nil {
@@ -63,7 +64,7 @@ func (t *table) widen(width int) {
 
 // findHeader returns the index of the header among a table's first lines: the
 // first line, unless what comes first is plainly a title.
-func findHeader(lines []Cells, key []string) (at int, remark string) {
+func findHeader(lines []Cells, key []string) int {
 	named := slices.DeleteFunc(slices.Clone(key), func(name string) bool { return position(name) >= 0 })
 	for i, cells := range lines {
 		if len(named) == 0 {
@@ -71,21 +72,30 @@ func findHeader(lines []Cells, key []string) (at int, remark string) {
 		}
 		names := cells.Strings()
 		if !slices.ContainsFunc(named, func(name string) bool { return findColumn(names, name) < 0 }) {
-			return i, ""
+			return i
 		}
 	}
 	widths := make([]int, len(lines))
 	for i, cells := range lines {
 		widths[i] = len(cells.fitted(0))
 	}
-	at = slices.IndexFunc(widths, func(width int) bool { return width > 1 })
+	at := slices.IndexFunc(widths, func(width int) bool { return width > 1 })
 	if at > 0 && widths[at] >= widths[len(widths)-1] && !slices.ContainsFunc(lines[at], isNumber) {
-		return at, ""
+		return at
 	}
-	if len(lines) > 1 && widths[0] < widths[1] && widths[0] < widths[len(widths)-1] {
-		remark = "the header has fewer cells than the records; if it is a title, set header to the real header's line"
+	return 0
+}
+
+// doubtAbout names what may be wrong with taking the first of these lines as the header.
+func doubtAbout(lines []Cells) string {
+	header := lines[0].fitted(0)
+	switch width := len(header); {
+	case width < len(lines[len(lines)/2].fitted(0)) && width < len(lines[len(lines)-1].fitted(0)):
+		return "the header has fewer cells than the records; if it is a title, set header to the real header's line"
+	case width > 1 && !slices.ContainsFunc(header[1:], func(name []byte) bool { return !bytes.HasPrefix(name, []byte{' '}) }):
+		return "a space follows each separator: it is part of the cell, and a quote after it is plain text"
 	}
-	return 0, remark
+	return ""
 }
 
 // columnNames makes a header's names unique: amt, amt#2, and #3 for a third column without one.

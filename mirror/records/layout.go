@@ -59,6 +59,9 @@ func (l *layout) added() []Column { return l.where(func(c Column) bool { return 
 
 func (l *layout) removed() []Column { return l.where(func(c Column) bool { return c.New < 0 }) }
 
+// unrelated reports whether the versions share no column, as when one is empty. Then no records can be the same.
+func (l *layout) unrelated() bool { return !slices.ContainsFunc(l.columns, Column.shared) }
+
 // inPlace reports whether every column has the same index in both versions.
 func (l *layout) inPlace() bool {
 	return !slices.ContainsFunc(l.columns, func(c Column) bool { return c.Old != c.New })

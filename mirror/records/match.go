@@ -41,7 +41,7 @@ func pickBoth(versions [2]rows, indexes [2][]int32) [2]rows {
 // link cancels equal records and pairs the rest by key. Where no key repeats,
 // pairing by key alone gives the same result and reads fewer cells.
 func (l *layout) link(versions [2]rows) (pairing, error) {
-	if versions[Old].len() == 0 || versions[New].len() == 0 {
+	if versions[Old].len() == 0 || versions[New].len() == 0 || l.unrelated() {
 		return pairing{partners: slices.Repeat([]int32{unpaired}, versions[New].len())}, nil
 	}
 	if len(l.key) > 0 {

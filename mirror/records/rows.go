@@ -32,6 +32,41 @@ func (r *rows) add(record []byte) {
 	r.spans = append(r.spans, span{uint32(start), uint32(start + len(record))})
 }
 
+// size is the number of bytes in the records and their line ends.
+func (r rows) size() (size int) {
+	for _, s := range r.spans {
+		size += int(s.end-s.start) + 1
+	}
+	return size
+}
+
+// compacted returns a copy that holds nothing but the records.
+func (r rows) compacted() rows {
+	copied := rows{r.dialect, make([]byte, 0, r.size()), make([]span, 0, r.len())}
+	for i := range r.len() {
+		copied.add(r.at(i))
+	}
+	return copied
+}
+
+func concatenate(d dialect, parts []rows) rows {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	starts := make([]struct{ data, spans int }, len(parts)+1)
+	for i, part := range parts {
+		starts[i+1].data, starts[i+1].spans = starts[i].data+len(part.data), starts[i].spans+part.len()
+	}
+	all := rows{d, make([]byte, starts[len(parts)].data), make([]span, starts[len(parts)].spans)}
+	eachInParallel(len(parts), func(i int) {
+		copy(all.data[starts[i].data:], parts[i].data)
+		for n, s := range parts[i].spans {
+			all.spans[starts[i].spans+n] = span{s.start + uint32(starts[i].data), s.end + uint32(starts[i].data)}
+		}
+	})
+	return all
+}
+
 // projection chooses the cells that decide whether two records count as the same.
 type projection struct {
 	// raw compares the records' bytes instead.

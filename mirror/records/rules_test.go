@@ -37,6 +37,7 @@ func TestRecordRules(t *testing.T) {
 		{"a removed column", keyed("id"), "id,w,v\n1,x,a\n", "id,v\n1,a\n", nil},
 		{"a column added to a table without a header", headless, "1,a\n", "1,a,x\n", []string{"fill 1,a -> 1,a,x [#3]"}},
 		{"a renamed key", keyed("id"), "id,v\n1,a\n2,b\n", "code,v\n1,a\n2,c\n", []string{"change 2,b -> 2,c [v]"}},
+		{"no shared column", Settings{}, "a,b\n1,2\n", "c,d\n3,4\n", []string{"remove 1,2", "add 3,4"}},
 		{"no guess", Settings{NoGuess: true}, "id,v\n1,a\n", "id,v\n1,b\n", []string{"remove 1,a", "add 1,b"}},
 		{"a bare quote", keyed("id"), "id,v\n1,5\" disk\n2,a\n", "id,v\n1,\"5\"\" disk\"\n2,b\n", []string{"change 2,a -> 2,b [v]"}},
 		{"a configured header line", Settings{Key: []string{"id"}, Header: new(3)}, "a,b\n\"\nid,v\n1,a\n", "c,d\n\nid,v\n1,b\n",
@@ -74,6 +75,18 @@ func TestFormIsNoRecordChange(t *testing.T) {
 			if got := compare(t, s, clean, saved); got.Differs() || got.FormChange == "" {
 				t.Errorf("%s, key %q: got %q, %+v, %v", name, s.Key, got.lines, got.Columns, got.Unreadable)
 			}
+		}
+	}
+}
+
+func TestDoubtfulHeadersAreNamed(t *testing.T) {
+	for content, want := range map[string]string{
+		"Report\n\nid,v\n1,a\n":                  "line 3 was taken as the header",
+		"from,us\nday,1\nid,v,w\n1,a,b\n2,c,d\n": "set header",
+		"id, v\n1, a\n":                          "a space follows",
+	} {
+		if got := compare(t, Settings{}, "", content); !strings.Contains(fmt.Sprint(got.Notes), want) {
+			t.Errorf("%q: got %q", content, got.Notes)
 		}
 	}
 }

@@ -53,7 +53,7 @@ func TestSpillingGivesTheSameRecords(t *testing.T) {
 					want = Counts{Added: want.Added + want.Changed, Removed: want.Removed + want.Changed}
 				}
 				whole := compare(t, s, old, current)
-				setBudget(t, 2<<20)
+				setBudget(t, 3<<20)
 				spilled := compare(t, s, old, current)
 				if whole.Counts != want || spilled.Counts != want || shuffled != (len(spilled.batches) > 1) {
 					t.Fatalf("got %+v, and %+v in %d batches; want %+v", whole.Counts, spilled.Counts, len(spilled.batches), want)
@@ -66,6 +66,17 @@ func TestSpillingGivesTheSameRecords(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestALargeNewFileIsListedInOrder(t *testing.T) {
+	_, current, _ := revisedTable(30_000, true)
+	pair := Pair{Path: "t.csv", New: OpenBytes([]byte(encode(t, japanese.ShiftJIS, current)))}
+	want := walk(t, Settings{Encoding: "cp932"}, pair)[0]
+	setBudget(t, 1<<20)
+	got := walk(t, Settings{Encoding: "cp932"}, pair)[0]
+	if len(got.batches) < 2 || got.Counts != want.Counts || !slices.Equal(got.lines, want.lines) {
+		t.Errorf("got %+v in %d batches, want %+v", got.Counts, len(got.batches), want.Counts)
 	}
 }
 

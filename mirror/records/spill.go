@@ -1,11 +1,8 @@
 package records
 
 import (
-	"bufio"
 	"context"
 	"errors"
-
-	"github.com/datamirror/datamirror/mirror/records/spool"
 )
 
 // pieceCost is how much memory one piece of a table that is too large may take.
@@ -15,130 +12,158 @@ func pieceCost() int64 { return memoryBudget / 16 }
 // windowSize is the number of bytes of the body that cost about pieceCost.
 func (b body) windowSize() int64 { return (b.Size-b.start)/(b.cost()/pieceCost()+1) + 1 }
 
-// onDisk compares tables that do not fit in memory. It first drops the identical
-// records that lie near each other, which is most of them unless the rows were
-// re-sorted. If the rest is still too large, it is split by key into pieces that fit.
+// onDisk compares tables that do not fit in memory. It moves through both at
+// the same pace and drops the identical records of each step, which is most of
+// them unless the rows were re-sorted. If the rest outgrows memory too, it is
+// split by key into pieces that fit.
 func (c *comparison) onDisk(ctx context.Context) error {
-	var scratch resources
-	defer scratch.release()
-	rest, err := c.sift(ctx, &scratch)
+	if c.unrelated() {
+		return c.listBoth(ctx)
+	}
+	cost := c.tables[Old].cost() + c.tables[New].cost()
+	rest := &leftovers{by: c.byCells(), pieceCount: int(cost/pieceCost()) + 1}
+	defer rest.Close()
+	if len(c.key) > 0 {
+		rest.by = project(c.key)
+	}
+	steps := cost/(2*pieceCost()) + 1
+	for readers := [2]reader{{body: c.tables[Old].body}, {body: c.tables[New].body}}; !readers[Old].done() || !readers[New].done(); {
+		var chunks [2]chunk
+		for side, t := range c.tables {
+			var err error
+			if chunks[side], err = readers[side].next((t.Size-t.start)/steps + 1); err != nil {
+				return err
+			}
+		}
+		versions, err := c.differing(chunks)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(rest.add(versions), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	if rest.pieces != nil {
+		return c.matchPieces(ctx, rest)
+	}
+	versions, err := c.dropIdentical([2]rows{concatenate(c.tables[Old].dialect, rest.held[Old]), concatenate(c.tables[New].dialect, rest.held[New])})
 	if err != nil {
-		return err
-	}
-	if total := rest[Old].cost() + rest[New].cost(); total > memoryBudget/2 {
-		pieces, err := c.partition(ctx, rest, int(total/pieceCost()))
-		if err != nil {
-			return err
-		}
-		defer pieces.Close()
-		scratch.release()
-		return c.matchPieces(ctx, pieces)
-	}
-	var versions [2]rows
-	for side, b := range rest {
-		whole, err := (&reader{body: b}).next(b.Size)
-		if err != nil {
-			return err
-		}
-		versions[side] = whole.rows
-	}
-	if versions, err = c.dropIdentical(versions); err != nil {
 		return err
 	}
 	return c.finishInMemory(versions)
 }
 
-// sift moves through both versions at the same pace, and returns what differs in each step.
-func (c *comparison) sift(ctx context.Context, scratch *resources) (rest [2]body, err error) {
-	steps := (c.tables[Old].cost()+c.tables[New].cost())/(2*pieceCost()) + 1
-	readers := [2]reader{{body: c.tables[Old].body}, {body: c.tables[New].body}}
-	spools := [2]*spool.Spool{scratch.newSpool(), scratch.newSpool()}
-	writers := [2]*bufio.Writer{bufio.NewWriterSize(spools[Old], smallFile), bufio.NewWriterSize(spools[New], smallFile)}
-	var counts [2]int64
-	for !readers[Old].done() || !readers[New].done() {
-		var chunks [2]chunk
-		for side, t := range c.tables {
-			if chunks[side], err = readers[side].next((t.Size-t.start)/steps + 1); err != nil {
-				return rest, err
-			}
+// listBoth removes every old record and adds every new one. It needs no
+// scratch space: the tables are read once to check and count, and again for each batch.
+func (c *comparison) listBoth(ctx context.Context) error {
+	var buffer []byte
+	for side, t := range c.tables {
+		versionsOf := func(ch chunk) (versions [2]rows, err error) {
+			versions[side], err = t.decode(ch)
+			return versions, err
 		}
-		versions, err := c.differing(chunks)
-		if err != nil {
-			return rest, err
-		}
-		if err := errors.Join(ctx.Err(), inParallel(2, func(side int) error {
-			counts[side] += int64(versions[side].len())
-			return versions[side].writeTo(writers[side])
-		})); err != nil {
-			return rest, err
-		}
-	}
-	for side, s := range spools {
-		rest[side] = body{File: File{s, s.Size()}, dialect: c.tables[side].dialect, side: Side(side), lineSize: s.Size() / max(counts[side], 1)}
-	}
-	return rest, nil
-}
-
-func (r rows) writeTo(w *bufio.Writer) error {
-	for i := range r.len() {
-		// The writer keeps its first error for Flush.
-		_, _ = w.Write(r.at(i))
-		_ = w.WriteByte(r.newline)
-	}
-	return w.Flush()
-}
-
-// pieces are the records of both versions, split so that all that could pair share a piece.
-type pieces struct {
-	shelf
-	extents [][2][]extent
-	costs   []int64
-}
-
-func (c *comparison) partition(ctx context.Context, rest [2]body, count int) (*pieces, error) {
-	by := c.byCells()
-	if len(c.key) > 0 {
-		by = project(c.key)
-	}
-	p := &pieces{extents: make([][2][]extent, count), costs: make([]int64, count)}
-	lines := make([][]byte, count)
-	for side, b := range rest {
-		err := b.each(ctx, b.windowSize(), func(ch chunk) (err error) {
-			// The seed is fixed, as the pieces decide the order of the output.
-			for i, hash := range hashRows(ch.rows, Side(side), by, 0) {
-				n := hash % uint64(count)
-				lines[n] = append(append(lines[n], ch.at(i)...), ch.newline)
-				p.costs[n] += int64(len(ch.at(i))) + recordOverhead
-			}
-			for n := 0; n < count && err == nil; n++ {
-				if len(lines[n]) > 0 {
-					p.extents[n][side], err = p.put(p.extents[n][side], lines[n])
-				}
-				if lines[n] = lines[n][:0]; cap(lines[n]) > 4*len(ch.data)/count {
-					lines[n] = nil
-				}
+		err := t.each(ctx, t.windowSize(), func(ch chunk) error {
+			stretch := t.body
+			stretch.start, stretch.Size = ch.offset, ch.offset+int64(len(ch.data))
+			c.diff.batches = append(c.diff.batches, func() (batch, error) {
+				r := reader{stretch, buffer}
+				ch, readErr := r.next(stretch.Size)
+				buffer = r.buffer
+				versions, decodeErr := versionsOf(ch)
+				b, _, err := c.match(versions)
+				return b, errors.Join(readErr, decodeErr, err)
+			})
+			versions, err := versionsOf(ch)
+			if err == nil {
+				_, err = c.matchAndCount(versions)
 			}
 			return err
 		})
 		if err != nil {
-			return nil, errors.Join(err, p.Close())
+			return err
 		}
 	}
-	return p, nil
+	return nil
+}
+
+// leftovers collects differing records: in memory at first, then on disk, where all that could pair share a piece.
+type leftovers struct {
+	held     [2][]rows
+	heldCost int64
+
+	shelf
+	by         projection
+	pieceCount int
+	pieces     []piece
+}
+
+type piece struct {
+	extents [2][]extent
+	// pending are the lines not yet shelved.
+	pending [2][]byte
+	cost    int64
+}
+
+func (l *leftovers) add(versions [2]rows) error {
+	if l.pieces != nil {
+		return errors.Join(l.distribute(Old, versions[Old]), l.distribute(New, versions[New]))
+	}
+	for side, r := range versions {
+		copied := r.compacted()
+		l.held[side] = append(l.held[side], copied)
+		l.heldCost += int64(len(copied.data)) + int64(r.len())*recordOverhead
+	}
+	if l.heldCost <= memoryBudget/3 {
+		return nil
+	}
+	l.pieces = make([]piece, l.pieceCount)
+	for side, parts := range l.held {
+		for _, r := range parts {
+			if err := l.distribute(Side(side), r); err != nil {
+				return err
+			}
+		}
+	}
+	l.held = [2][]rows{}
+	return nil
+}
+
+func (l *leftovers) distribute(side Side, r rows) (err error) {
+	fullBuffer := int(pieceCost()) / len(l.pieces)
+	// The seed is fixed, as the pieces decide the order of the output.
+	for i, hash := range hashRows(r, side, l.by, 0) {
+		p := &l.pieces[hash%uint64(len(l.pieces))]
+		p.cost += int64(len(r.at(i))) + recordOverhead
+		lines := append(append(p.pending[side], r.at(i)...), r.newline)
+		if len(lines) >= fullBuffer {
+			if p.extents[side], err = l.put(p.extents[side], lines); err != nil {
+				return err
+			}
+			if lines = lines[:0]; cap(lines) > 2*fullBuffer {
+				lines = nil // grown for one long record
+			}
+		}
+		p.pending[side] = lines
+	}
+	return nil
 }
 
 // matchPieces shelves each piece's edits, so that the counts are known before any is written.
-func (c *comparison) matchPieces(ctx context.Context, p *pieces) (err error) {
+func (c *comparison) matchPieces(ctx context.Context, rest *leftovers) (err error) {
 	results := &results{dialects: [2]dialect{c.tables[Old].dialect, c.tables[New].dialect}}
 	*c.held = append(*c.held, results.Close)
 	var buffers [2][]byte
-	for n, extents := range p.extents {
-		if p.costs[n] > max(memoryBudget, 4*maxRecordSize) {
+	for _, p := range rest.pieces {
+		if p.cost > max(memoryBudget, 4*maxRecordSize) {
 			return keyTooCommon.at(New, 0)
 		}
 		var versions [2]rows
 		for side, d := range results.dialects {
-			if versions[side], err = p.get(d, extents[side], &buffers[side]); err != nil {
+			extents, err := rest.put(p.extents[side], p.pending[side])
+			if err == nil {
+				versions[side], err = rest.get(d, extents, &buffers[side])
+			}
+			if err != nil {
 				return err
 			}
 		}

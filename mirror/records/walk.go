@@ -85,7 +85,14 @@ type job struct {
 func (j *job) close() {
 	j.ready.Wait()
 	j.held.release()
+	if j.diff != nil && j.diff.OldSize+j.diff.NewSize > collectAfter {
+		// Left to itself, the collector would let the next large file add to this one's memory.
+		j.files, j.diff.batches = [2]File{}, nil
+		runtime.GC()
+	}
 }
+
+const collectAfter = 64 << 20
 
 // prepare opens the files, and compares them if that takes little memory.
 func (j *job) prepare(ctx context.Context) (err error) {
