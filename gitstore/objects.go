@@ -169,14 +169,30 @@ func writing(source io.WriterTo) func(io.Writer) error {
 
 // OpenBlob returns a blob for random access. Versions of one file that are
 // opened one after another, oldest first, share most of the work.
-func (r *Repo) OpenBlob(id ID) (blob *Blob, err error) {
+func (r *Repo) OpenBlob(id ID) (*Blob, error) {
+	blob, err := r.SkimBlob(id)
+	if err == nil {
+		err = CheckBlob(id, blob)
+	}
+	return blob, err
+}
+
+// SkimBlob is OpenBlob without the hash, which costs more than building a version from
+// its neighbour. Only zlib's checksums guard the content, so pass CheckBlob what you report.
+func (r *Repo) SkimBlob(id ID) (blob *Blob, err error) {
 	err = r.withObject(id, plumbing.BlobObject, func(object *stored) error {
-		if blob, err = r.content(object); err != nil {
-			return err
-		}
-		return checked(io.Discard, id, object.kind, blob.Size(), writing(blob))
+		blob, err = r.content(object)
+		return err
 	})
 	return blob, err
+}
+
+// CheckBlob fails unless blob is the content that id names.
+func CheckBlob(id ID, blob *Blob) error {
+	if err := checked(io.Discard, id, plumbing.BlobObject, blob.Size(), writing(blob)); err != nil {
+		return fmt.Errorf("object %s: %w", id, err)
+	}
+	return nil
 }
 
 // CopyBlob streams a blob to w. If the content turns out damaged, the error comes after the bytes.

@@ -2,11 +2,14 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/datamirror/datamirror/mirror/config"
 	"github.com/datamirror/datamirror/mirror/demo"
@@ -44,13 +47,26 @@ func (c *demoCommand) Run(e *environment) error {
 		}
 		fmt.Fprintln(e.stdout)
 	}
-	fmt.Fprintf(e.stdout, `The mirror is a plain git repository. Try next:
+	fmt.Fprintln(e.stdout, "== datamirror diff 2026-05-28 2026-05-29")
+	if err := showDiff(play, "2026-05-28", "2026-05-29"); err != nil {
+		return err
+	}
+	fmt.Fprintf(e.stdout, `
+The mirror is a plain git repository. Try next:
   cd %s
+  datamirror log
+  datamirror history sample_data --where market=札幌 --where date=2026-05-27
   git log --stat
   git diff days/2026-05-28 days/2026-05-29
   git show days/2026-05-29:%s
 `, shellWord(filepath.Join(dir, "data")), demo.File(4))
 	return nil
+}
+
+// showDiff hides the terminal from diff, since a pager would take the story off the screen.
+func showDiff(e environment, days ...string) error {
+	e.stdout = struct{ io.Writer }{e.stdout}
+	return (&diffCommand{Args: days}).Run(&e, new(kong.Context))
 }
 
 // folder never reuses one, since it may hold the user's experiments.

@@ -37,6 +37,13 @@ type commandLine struct {
 	Init initCommand `cmd:"" group:"Mirror" help:"Check a remote, show its datasets, and write mirror.toml."`
 	Sync syncCommand `cmd:"" group:"Mirror" help:"Fetch what changed and commit it."`
 
+	Log     logCommand     `cmd:"" group:"Read" help:"List the syncs, with their files and line counts."`
+	Diff    diffCommand    `cmd:"" group:"Read" help:"Show which records changed between two days, or two files."`
+	History historyCommand `cmd:"" group:"Read" help:"Follow some records through every sync."`
+	Show    showCommand    `cmd:"" group:"Read" help:"Write a file as it was at some moment."`
+	Export  exportCommand  `cmd:"" group:"Read" help:"Copy the files of some moment into a folder."`
+	Changes changesCommand `cmd:"" group:"Read" help:"Write each new sync's record changes for a database to load."`
+
 	Status statusCommand `cmd:"" group:"Operate" help:"Show how each dataset stands, without using the network."`
 
 	GitDriver gitDriverCommand `cmd:"" hidden:"" passthrough:""`

@@ -81,20 +81,55 @@ func (p Paths) Walk(files *gitstore.Snapshot, visit func(path string, file gitst
 }
 
 // AbsentFrom returns the arguments that match no file of a commit's tree.
-func (p Paths) AbsentFrom(files *gitstore.Snapshot) (absent Paths, err error) {
+func (p Paths) AbsentFrom(files *gitstore.Snapshot) (Paths, error) {
+	return p.absentFrom(files, func(string) bool { return true })
+}
+
+// WithoutDataIn is AbsentFrom for commands that leave logs out.
+func (p Paths) WithoutDataIn(files *gitstore.Snapshot) (Paths, error) {
+	return p.absentFrom(files, func(file string) bool { return !feed.IsLog(file) })
+}
+
+func (p Paths) absentFrom(files *gitstore.Snapshot, counts func(file string) bool) (absent Paths, err error) {
 	found := errors.New("found")
 	for _, argument := range p {
-		if entry, _ := files.Lookup(argument.text); !entry.ID.IsZero() { // Walk meets the same error
+		if id, _ := files.File(argument.text); !id.IsZero() && counts(argument.text) { // Walk meets the same error
 			continue
 		}
-		switch err := (Paths{argument}).Walk(files, func(string, gitstore.Entry) error { return found }); {
-		case err == nil:
+		err := Paths{argument}.Walk(files, func(file string, _ gitstore.Entry) error {
+			if counts(file) {
+				return found
+			}
+			return nil
+		})
+		if err == nil {
 			absent = append(absent, argument)
-		case !errors.Is(err, found):
+		} else if !errors.Is(err, found) {
 			return nil, err
 		}
 	}
 	return absent, nil
+}
+
+// CheckKnown fails unless each argument matches a data file of some sync.
+func (p Paths) CheckKnown(repo *gitstore.Repo, latest Sync) error {
+	unknown, err := p.WithoutDataIn(repo.Snapshot(latest.Tree))
+	if err != nil || len(unknown) == 0 {
+		return err
+	}
+	for step, err := range Steps(repo, latest) {
+		if err != nil {
+			return err
+		}
+		changes, err := step.Changes(repo, unknown)
+		for _, change := range changes {
+			unknown = unknown.Without(change.Path)
+		}
+		if err != nil || len(unknown) == 0 {
+			return err
+		}
+	}
+	return unknown.NoMatch("in any sync (logs do not count)")
 }
 
 // NoMatch is the usage error for arguments that matched no file, or nil if p has none.
@@ -105,4 +140,23 @@ func (p Paths) NoMatch(where string) error {
 	}
 	return hint.Usage(hint.With(fmt.Errorf("%q matches no file %s", p[0].text, where),
 		"a PATH starts at the mirror's root, or inside a mirror at the current folder; `*` stays within a folder and `**` does not; `datamirror log` shows what each sync brought"))
+}
+
+// OneFile returns the only file that a single argument matches. where is as for NoMatch.
+func (p Paths) OneFile(files *gitstore.Snapshot, where string) (path string, id gitstore.ID, err error) {
+	if id, err = files.File(p[0].text); err != nil || !id.IsZero() {
+		return p[0].text, id, err
+	}
+	err = p.Walk(files, func(found string, file gitstore.Entry) error {
+		if path != "" {
+			return hint.Usage(hint.With(fmt.Errorf("%q matches several files, such as %q and %q", p[0].text, path, found),
+				"name one, or get them all with `datamirror export`"))
+		}
+		path, id = found, file.ID
+		return nil
+	})
+	if err == nil && path == "" {
+		err = p.NoMatch(where)
+	}
+	return path, id, err
 }

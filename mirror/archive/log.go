@@ -1,0 +1,103 @@
+package archive
+
+import (
+	"context"
+	"iter"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror/message"
+)
+
+// LogEntry is what one sync did to the matching data files.
+type LogEntry struct {
+	Sync
+	Counts message.Counts
+	// Files may be only some of those counted, unless paths were given.
+	Files []message.File
+}
+
+// Log yields an entry for each sync from latest back; with paths, only for those that changed a matching file.
+// It reads commit messages, and more only where a path may be among the files that a message left out.
+func Log(ctx context.Context, repo *gitstore.Repo, latest Sync, paths Paths) iter.Seq2[LogEntry, error] {
+	return func(yield func(LogEntry, error) bool) {
+		for step, err := range Steps(repo, latest) {
+			var entry LogEntry
+			if err == nil {
+				err = ctx.Err()
+			}
+			if err == nil {
+				entry, err = logEntry(repo, step, paths)
+			}
+			if err == nil && len(paths) > 0 && len(entry.Files) == 0 {
+				continue
+			}
+			if !yield(entry, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func logEntry(repo *gitstore.Repo, step Step, paths Paths) (entry LogEntry, err error) {
+	text, _ := message.Parse(step.Message)
+	entry = LogEntry{Sync: step.Sync}
+	capped := false
+	for _, dataset := range text.Datasets {
+		entry.Files = append(entry.Files, dataset.Files...)
+		capped = capped || len(dataset.Files) < dataset.Counts.Files() && (dataset.Name == message.Outside || paths.Enter(dataset.Name))
+	}
+	if len(paths) == 0 {
+		entry.Counts = text.Total()
+		return entry, nil
+	}
+	entry.Files = slices.DeleteFunc(entry.Files, func(file message.File) bool { return !paths.Match(file.Path) })
+	if capped {
+		entry.Files, err = withUnlisted(repo, step, paths, entry.Files)
+	}
+	for _, file := range entry.Files {
+		entry.Counts.Count(file)
+	}
+	return entry, err
+}
+
+// withUnlisted adds the matching files that a message left out. The reason for a removal is not known for those.
+func withUnlisted(repo *gitstore.Repo, step Step, paths Paths, listed []message.File) ([]message.File, error) {
+	known := map[string]bool{}
+	for _, file := range listed {
+		known[file.Path] = true
+	}
+	if !slices.ContainsFunc(paths, func(a pathArgument) bool { return !known[a.text] }) {
+		return listed, nil
+	}
+	changes, err := step.Changes(repo, paths)
+	if err != nil {
+		return nil, err
+	}
+	changes = slices.DeleteFunc(changes, func(change gitstore.Change) bool { return known[change.Path] })
+	unlisted := make([]message.File, len(changes))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, change := range changes {
+		group.Go(func() error {
+			lines, err := repo.CountChangedLines(change)
+			unlisted[i] = message.File{Path: change.Path, Status: statusOf(change), LinesAdded: lines.Added, LinesRemoved: lines.Removed}
+			return err
+		})
+	}
+	err = group.Wait()
+	return append(listed, unlisted...), err
+}
+
+func statusOf(change gitstore.Change) message.Status {
+	switch {
+	case change.Old.IsZero():
+		return message.Added
+	case change.New.IsZero():
+		return message.Deleted
+	}
+	return message.Changed
+}
