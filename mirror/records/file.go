@@ -131,12 +131,6 @@ func (r *resources) keep(f File, err error) (File, error) {
 	return f, nil
 }
 
-func (r *resources) newSpool() *spool.Spool {
-	s := new(spool.Spool)
-	*r = append(*r, s.Close)
-	return s
-}
-
 // release ignores errors: everything held is read-only or scratch.
 func (r *resources) release() {
 	for _, free := range *r {

@@ -152,11 +152,13 @@ func findColumn(columns []string, name string) int {
 	return -1
 }
 
-// isNumber accepts what a person would read as one, such as -1,234.5 or 12%.
+// isNumber accepts what a person would read as one, such as -1,234.5, 12% or 1.5E+03.
 func isNumber(cell []byte) bool {
+	const digits = "0123456789"
 	cell = bytes.TrimLeft(bytes.TrimSpace(cell), "+-")
-	if _, err := strconv.ParseFloat(string(cell), 64); err != nil && len(bytes.Trim(cell, "0123456789.,%")) > 0 {
-		return false
+	rest := bytes.TrimLeft(cell, digits+".,%")
+	if len(rest) > 1 && (rest[0] == 'e' || rest[0] == 'E') {
+		rest = bytes.TrimLeft(rest[1:], digits+"+-")
 	}
-	return bytes.ContainsAny(cell, "0123456789")
+	return len(rest) == 0 && bytes.ContainsAny(cell[:min(2, len(cell))], digits) && cell[0] <= '9'
 }

@@ -27,6 +27,9 @@ func (l *layout) dropIdentical(versions [2]rows) ([2]rows, error) {
 	if versions[Old].len() == 0 || versions[New].len() == 0 || !l.sameShape(versions) {
 		return versions, nil
 	}
+	if versions[Old].len() > rangeSize {
+		versions = dropAligned(versions)
+	}
 	p, err := pair(versions, projection{raw: true})
 	if err != nil {
 		return versions, err

@@ -3,6 +3,7 @@ package records
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -66,6 +67,30 @@ func TestSpillingGivesTheSameRecords(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestDroppingAlignedRecordsKeepsTheDifference(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	var versions [2]rows
+	surplus := map[string]int{}
+	for i := range 100_000 {
+		for side, sign := range []int{1, -1} {
+			for range []int{0, 2, 1}[min(2, random.IntN(50))] {
+				record := strconv.Itoa(i % 5000)
+				versions[side].add([]byte(record))
+				surplus[record] += sign
+			}
+		}
+	}
+	rest := dropAligned(versions)
+	for side, sign := range []int{-1, 1} {
+		for i := range rest[side].len() {
+			surplus[string(rest[side].at(i))] += sign
+		}
+	}
+	if wrong := slices.ContainsFunc(slices.Collect(maps.Values(surplus)), func(n int) bool { return n != 0 }); wrong || rest[Old].len() > 20_000 {
+		t.Errorf("%d records are left; the difference changed: %v", rest[Old].len(), wrong)
 	}
 }
 

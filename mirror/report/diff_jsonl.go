@@ -3,7 +3,6 @@ package report
 import (
 	"bufio"
 	"encoding/json"
-	"fmt"
 	"io"
 	"strings"
 
@@ -123,6 +122,18 @@ func (j *JSONRecords) Append(out []byte, r *records.Record) []byte {
 }
 
 func appendObject(out []byte, openings []string, cells records.Cells) []byte {
+	if len(cells) == len(openings) {
+		// Few cells need escaping, and one look at the whole object is cheaper than a look at each.
+		start := len(out)
+		for i, cell := range cells {
+			out = append(append(out, openings[i]...), cell...)
+		}
+		const quotesPerMember = 4
+		if out = closeObject(out, len(cells)); isPlainJSON(out[start:], quotesPerMember*len(cells)) {
+			return out
+		}
+		out = out[:start]
+	}
 	for i, cell := range cells {
 		if i < len(openings) {
 			out = append(out, openings[i]...)
@@ -139,42 +150,4 @@ func closeObject(out []byte, members int) []byte {
 		return append(out, "null"...)
 	}
 	return append(out, `"}`...)
-}
-
-func appendJSON(out []byte, text string) []byte {
-	return append(appendEscaped(append(out, '"'), text), '"')
-}
-
-// c1Lead starts the UTF-8 of the C1 control characters, which terminals obey too.
-const c1Lead = 0xc2
-
-var jsonSpecial = func() (special [256]bool) {
-	for b := range special {
-		special[b] = b < ' ' || b == '"' || b == '\\' || b == 0x7f || b == c1Lead
-	}
-	return special
-}()
-
-func appendEscaped[T string | []byte](out []byte, text T) []byte {
-	done := 0
-	for i := 0; i < len(text); i++ {
-		b := text[i]
-		if !jsonSpecial[b] || b == c1Lead && (i+1 == len(text) || text[i+1] >= 0xa0) {
-			continue
-		}
-		out = append(out, text[done:i]...)
-		switch b {
-		case '"', '\\':
-			out = append(out, '\\', b)
-		case '\n':
-			out = append(out, `\n`...)
-		case c1Lead:
-			i++
-			out = fmt.Appendf(out, `\u%04x`, text[i])
-		default:
-			out = fmt.Appendf(out, `\u%04x`, b)
-		}
-		done = i + 1
-	}
-	return append(out, text[done:]...)
 }
