@@ -132,7 +132,7 @@ func (l *lookup) obtain(w *workspace) (err error) {
 		}
 		l.progress.BytesExpected.Add(max(l.object.Size, 0))
 	}
-	if l.object.Handle != nil && (l.resume() || l.matchesCommitted() || l.foresee()) {
+	if l.object.Handle != nil && l.spared() {
 		l.progress.BytesExpected.Add(-max(l.object.Size, 0))
 		return nil
 	}
@@ -148,18 +148,18 @@ func (l *lookup) obtain(w *workspace) (err error) {
 		return err
 	}
 	l.found.print = l.fingerprint(got)
+	_ = l.staging.Record(&l.found.print) // without its entry, a crash costs one more download
 	if got.blob == l.found.old || l.DryRun && !l.isLog {
 		return disk.Remove(file)
 	}
 	l.found.staged = true
-	_ = l.staging.Record(&l.found.print) // without its entry, a crash costs one more download
 	l.store(got.data)
 	return nil
 }
 
 func (l *lookup) fingerprint(got download) state.Fingerprint {
 	now := l.Now()
-	print := state.Fingerprint{Path: l.object.Path, Blob: got.blob, Stamp: got.stamp, FetchedAt: now.Unix(), Verified: got.verified}
+	print := state.Fingerprint{Path: l.object.Path, Blob: got.blob, Sum: got.sum, Stamp: got.stamp, FetchedAt: now.Unix(), Verified: got.verified}
 	if l.known != nil && l.known.Blob == got.blob && l.known.Agrees(got.stamp) {
 		print.FetchedAt = l.known.FetchedAt
 	}
@@ -173,6 +173,9 @@ func (l *lookup) store(data []byte) {
 		return
 	}
 	version := gitstore.Version{Path: l.object.Path, Old: l.found.old, ID: l.found.print.Blob, File: l.staging.File(l.object.Path), Data: data}
+	if l.known != nil {
+		version.OldSum = l.known.Sum
+	}
 	var err error
 	if l.found.lines, err = l.batch.AddBlob(version); err != nil {
 		l.abort(fmt.Errorf("store %s: %w", l.object.Path, err))

@@ -47,6 +47,7 @@ type run struct {
 	// abort ends the run without a commit.
 	abort   context.CancelCauseFunc
 	started time.Time
+	zone    *time.Location
 	filter  feed.Filter
 
 	// tip is main. last is the newest sync, and vendor its files: what we knew of the remote.
@@ -64,6 +65,8 @@ type run struct {
 	surveying sync.WaitGroup
 	listings  chan struct{}
 	outside   *area
+	// audit is set if the run only compares.
+	audit *audit
 
 	mu       sync.Mutex
 	datasets map[string]*area
@@ -77,6 +80,7 @@ type run struct {
 func (m *Mirror) Sync(ctx context.Context, source Source, options Options, result *Result) error {
 	if !options.DryRun {
 		result.Note("git settings", m.configure(options.Driver))
+		result.Note("purge", CheckPurgesEnded(m.Repo))
 		// A failure comes again, and is reported, in the update that ends the sync.
 		rescued, _ := m.Repo.Checkout(func(string, gitstore.ID) string { return "" })
 		result.Rescued = append(result.Rescued, rescued...)
@@ -99,7 +103,7 @@ func (m *Mirror) Sync(ctx context.Context, source Source, options Options, resul
 
 func (m *Mirror) newRun(ctx context.Context, source Source, options Options) (*run, error) {
 	r := &run{
-		Mirror: m, Options: options, started: options.Now(), filter: feed.NewFilter(m.Config.Include, m.Config.Exclude),
+		Mirror: m, Options: options, started: options.Now(), zone: m.Config.Location(), filter: feed.NewFilter(m.Config.Include, m.Config.Exclude),
 		cache: state.Of(m.Repo), batch: m.Repo.NewBatch(), findings: map[string]*finding{}, unlisted: map[string]error{},
 	}
 	r.remote, r.sharing, r.progress = newRemote(source), m.Repo.Sharing, options.Progress

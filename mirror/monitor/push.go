@@ -13,6 +13,7 @@ import (
 
 	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/gitstore/disk"
+	"github.com/datamirror/datamirror/mirror"
 	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/config"
 	"github.com/datamirror/datamirror/mirror/hint"
@@ -34,6 +35,9 @@ func lastPushed(repo *gitstore.Repo, remote string) gitstore.ID {
 func Push(ctx context.Context, repo *gitstore.Repo, cfg *config.Config) error {
 	tip, err := repo.Ref(gitstore.Main)
 	if err != nil || cfg.Push.Remote == "" || tip == lastPushed(repo, cfg.Push.Remote) {
+		return err
+	}
+	if err := mirror.CheckNoRelapse(repo, tip); err != nil {
 		return err
 	}
 	// Our deltas are reused as they are; searching for better ones takes minutes on large files.

@@ -1,0 +1,116 @@
+package mirror
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/gitstore/disk"
+	"github.com/datamirror/datamirror/mirror/hint"
+	"github.com/datamirror/datamirror/mirror/message"
+)
+
+// Purge is a receipt commit.
+type Purge struct {
+	Commit *gitstore.Commit
+	*message.Receipt
+}
+
+// Purges are those of one history, oldest first.
+type Purges []Purge
+
+// ReadPurges finds the receipts in an ancestry. With an error it returns those that are well formed.
+func ReadPurges(commits []*gitstore.Commit) (purges Purges, err error) {
+	for _, commit := range commits {
+		if !message.IsReceipt(commit.Message) {
+			continue
+		}
+		if receipt, parseErr := message.ParseReceipt(commit.Message); parseErr != nil {
+			err = errors.Join(err, fmt.Errorf("commit %s: %w", commit.ID, parseErr))
+		} else {
+			purges = append(purges, Purge{commit, receipt})
+		}
+	}
+	return purges, err
+}
+
+// Successors maps each commit that was ever rewritten to the one that stands for it now.
+func (p Purges) Successors() map[gitstore.ID]gitstore.ID {
+	successors := map[gitstore.ID]gitstore.ID{}
+	for _, purge := range slices.Backward(p) {
+		for _, rewrite := range purge.Rewrites {
+			if successors[rewrite.Old] = rewrite.New; !successors[rewrite.New].IsZero() {
+				successors[rewrite.Old] = successors[rewrite.New]
+			}
+		}
+	}
+	return successors
+}
+
+// Relapse returns the first commit that brought purged history back into an ancestry,
+// or nil. A merge does so under the old ids, and a rebase as copies of old syncs.
+func (p Purges) Relapse(commits []*gitstore.Commit) *gitstore.Commit {
+	successors, purgedUpTo, newest := p.Successors(), 0, 0
+	for _, commit := range commits {
+		trailers, isSync := message.ParseTrailers(commit.Message)
+		if !successors[commit.ID].IsZero() || isSync && trailers.Seq <= purgedUpTo {
+			return commit
+		}
+		if newest = max(newest, trailers.Seq); message.IsReceipt(commit.Message) {
+			purgedUpTo = newest
+		}
+	}
+	return nil
+}
+
+// RelapseRepair is the next step after a Relapse.
+const RelapseRepair = "this clone's old history was merged or rebased into the purged one; go back to the purged one, as with `git reset --hard origin/main`, and run `datamirror purge --yes`"
+
+// CheckNoRelapse fails if the history up to tip holds again what a purge in it removed.
+func CheckNoRelapse(repo *gitstore.Repo, tip gitstore.ID) error {
+	commits, err := repo.Ancestry(tip, nil)
+	purges, _ := ReadPurges(commits) // verify reports a malformed receipt
+	if commit := purges.Relapse(commits); commit != nil {
+		return hint.With(fmt.Errorf("commit %.7s brings back history that was purged", commit.ID), RelapseRepair)
+	}
+	return err
+}
+
+// The marker lists the old tips of the purges that have begun and not ended.
+// It lies outside the mirror's own folder, which is a cache that users may delete.
+func purgeMarker(repo *gitstore.Repo) string { return filepath.Join(repo.GitDir, "DATAMIRROR_PURGE") }
+
+// BegunPurges returns the old tips of the purges that have not ended.
+func BegunPurges(repo *gitstore.Repo) (oldTips []gitstore.ID) {
+	text, _ := os.ReadFile(purgeMarker(repo)) // no marker, no purge
+	for field := range strings.FieldsSeq(string(text)) {
+		if id, ok := gitstore.ParseID(field); ok {
+			oldTips = append(oldTips, id)
+		}
+	}
+	return oldTips
+}
+
+// BeginPurge makes every sync report the purge of the history up to oldTip, until EndPurges.
+func BeginPurge(repo *gitstore.Repo, oldTip gitstore.ID) error {
+	var text []byte
+	for _, id := range slices.Compact(append(BegunPurges(repo), oldTip)) {
+		text = fmt.Appendln(text, id)
+	}
+	return repo.Sharing.Replace(purgeMarker(repo), text, disk.Durable)
+}
+
+// EndPurges notes that no purge is under way.
+func EndPurges(repo *gitstore.Repo) error { return disk.Remove(purgeMarker(repo)) }
+
+// CheckPurgesEnded fails while a purge is unfinished.
+func CheckPurgesEnded(repo *gitstore.Repo) error {
+	if len(BegunPurges(repo)) == 0 {
+		return nil
+	}
+	return hint.With(errors.New("a purge began and did not finish, so its files may still be stored"), "run the same `datamirror purge ... --yes` again")
+}
