@@ -20,10 +20,9 @@ type scanned struct {
 	fault *fault
 }
 
-// scan finds the records that start in data[from:until], leaving out blank
+// scan appends to spans the records that start in data[from:until], leaving out blank
 // ones. With unclosedQuote it stops at the start of the record at fault.
-func (d dialect) scan(data []byte, from, until int) scanned {
-	spans := make([]span, 0, bytes.Count(data[from:max(from, until)], []byte{d.newline})+1)
+func (d dialect) scan(spans []span, data []byte, from, until int) scanned {
 	for from < until {
 		end := indexFrom(data, from, d.newline)
 		if quote := bytes.IndexByte(data[from:end], '"'); quote >= 0 {
@@ -137,29 +136,26 @@ func (d dialect) scanAll(data []byte, inspect func(from, until int)) scanned {
 		}
 	}
 	starts = append(starts, len(data))
-	parts := make([]scanned, len(starts)-1)
+	// Counting lines first gives each stretch its own part of one list, which saves copying the list.
+	parts, places := make([]scanned, len(starts)-1), make([]int, len(starts))
 	eachInParallel(len(parts), func(i int) {
-		// A wrong assumption must not send a core through the rest of the file.
-		parts[i] = d.scan(data[:starts[i+1]], starts[i], starts[i+1])
+		places[i+1] = bytes.Count(data[starts[i]:starts[i+1]], []byte{d.newline})
 		inspect(starts[i], starts[i+1])
 	})
-	if len(parts) == 1 {
-		return parts[0]
+	for i := range parts {
+		places[i+1] += places[i]
 	}
-	count := 0
-	for _, part := range parts {
-		count += len(part.spans)
-	}
-	all := scanned{spans: make([]span, 0, count)}
-	for i, part := range parts {
-		if all.end != starts[i] {
-			part = d.scan(data, all.end, starts[i+1])
-		} else if part.fault == &unclosedQuote {
-			all.spans = append(all.spans, part.spans...)
-			part = d.scan(data, part.end, starts[i+1])
+	all := scanned{spans: make([]span, 0, places[len(parts)]+1)}
+	eachInParallel(len(parts), func(i int) {
+		// A wrong assumption must not send a core through the rest of the file.
+		parts[i] = d.scan(all.spans[places[i]:places[i]], data[:starts[i+1]], starts[i], starts[i+1])
+	})
+	for i := 0; i < len(parts) && all.fault == nil; i++ {
+		if part := parts[i]; all.end == starts[i] {
+			all = scanned{append(all.spans, part.spans...), part.end, part.fault}
 		}
-		if all = (scanned{append(all.spans, part.spans...), part.end, part.fault}); all.fault != nil {
-			break
+		if all.fault == nil || all.fault == &unclosedQuote {
+			all = d.scan(all.spans, data, all.end, starts[i+1])
 		}
 	}
 	return all

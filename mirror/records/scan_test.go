@@ -17,7 +17,7 @@ func FuzzScanAgainstEncodingCSV(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		found := commas.scan(data, 0, len(data))
+		found := commas.scan(nil, data, 0, len(data))
 		var got [][]string
 		for _, at := range found.spans {
 			cells := (&splitter{dialect: commas}).split(data[at.start:at.end]).Strings()
@@ -71,7 +71,7 @@ func TestScanAllAgreesWithScan(t *testing.T) {
 			data = append(data, pieces[random.IntN(len(pieces))]...)
 		}
 		data = append(data, ending...)
-		got, want := commas.scanAll(data, func(int, int) {}), commas.scan(data, 0, len(data))
+		got, want := commas.scanAll(data, func(int, int) {}), commas.scan(nil, data, 0, len(data))
 		if !slices.Equal(got.spans, want.spans) || got.end != want.end || got.fault != want.fault {
 			t.Errorf("got %d records to %d, want %d to %d", len(got.spans), got.end, len(want.spans), want.end)
 		}

@@ -59,7 +59,7 @@ func (s *search) candidates(lines []byte) (found scanned) {
 	for found.end < len(lines) {
 		hit := min(s.needle.index(lines, found.end), len(lines)-1)
 		start := s.recordBefore(lines, found.end, hit)
-		part := s.scan(lines, start, hit+1)
+		part := s.scan(nil, lines, start, hit+1)
 		if part.fault != nil {
 			return scanned{spans: found.spans, end: start}
 		}

@@ -12,10 +12,8 @@ const sampleSize = 24
 func (d dialect) sample(head []byte, from int) scanned {
 	all := scanned{end: from}
 	for all.fault == nil && all.end < len(head) && len(all.spans) < sampleSize {
-		part := d.scan(head, all.end, min(all.end+1024, len(head)))
-		all = scanned{append(all.spans, part.spans...), part.end, part.fault}
+		all = d.scan(all.spans, head, all.end, all.end+1)
 	}
-	all.spans = all.spans[:min(len(all.spans), sampleSize)]
 	return all
 }
 
