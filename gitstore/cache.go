@@ -1,6 +1,7 @@
 package gitstore
 
 import (
+	"container/list"
 	"slices"
 	"sync"
 
@@ -8,23 +9,37 @@ import (
 	"github.com/datamirror/datamirror/gitstore/pack"
 )
 
-const (
-	// A smaller base is inflated again faster than it is worth keeping.
-	cacheFrom   = 128 << 10
-	cacheChains = 16
-	cacheBytes  = 256 << 20
-)
+// Files below smallChain have a shelf of their own, so that a run over thousands does not push a large file out.
+const smallChain = 128 << 10
+
+type shelfLimit struct {
+	chains int
+	bytes  int64
+}
+
+var smallShelf, largeShelf = shelfLimit{2048, 16 << 20}, shelfLimit{16, 256 << 20}
 
 // contentCache keeps the base and the last version built of the chains that
 // were read last, since readers ask for neighbouring versions.
 type contentCache struct {
-	mu     sync.Mutex
-	chains []*cachedChain // the most recently used is last
+	mu           sync.Mutex
+	small, large chainShelf
+}
+
+// chainShelf drops the chains that were used longest ago.
+type chainShelf struct {
+	byStart map[chainStart]*list.Element
+	order   list.List // of *cachedChain; the most recently used is last
+	bytes   int64
+}
+
+type chainStart struct {
+	pack   *pack.Pack
+	offset int64
 }
 
 type cachedChain struct {
-	pack   *pack.Pack
-	offset int64
+	start chainStart
 
 	baseOnce sync.Once
 	base     *delta.Content
@@ -34,14 +49,18 @@ type cachedChain struct {
 	last       *delta.Content
 	lastOffset int64
 	footprint  int64
+	dropped    bool
 }
 
 func (c *contentCache) build(object *stored) (*delta.Content, error) {
 	whole, deltas := object.chain[0], object.chain[1:]
-	chain := &cachedChain{pack: object.pack, offset: whole.Offset, footprint: whole.Size}
-	if whole.Size >= cacheFrom {
-		chain = c.use(chain)
+	shelf, limit := &c.large, largeShelf
+	if whole.Size < smallChain {
+		shelf, limit = &c.small, smallShelf
 	}
+	c.mu.Lock()
+	chain := shelf.use(chainStart{object.pack, whole.Offset}, whole.Size, limit)
+	c.mu.Unlock()
 	chain.baseOnce.Do(func() { chain.base, chain.baseErr = object.reader.Whole(whole) })
 	if chain.baseErr != nil {
 		return nil, chain.baseErr
@@ -59,27 +78,32 @@ func (c *contentCache) build(object *stored) (*delta.Content, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	chain.last, chain.lastOffset = content, object.chain[len(object.chain)-1].Offset
-	chain.footprint = max(whole.Size, content.Footprint())
+	shelf.resize(chain, max(whole.Size, content.Footprint()))
 	return content, nil
 }
 
-// use returns the cached twin of wanted, or caches wanted itself.
-func (c *contentCache) use(wanted *cachedChain) *cachedChain {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var total int64
-	c.chains = slices.DeleteFunc(c.chains, func(chain *cachedChain) bool {
-		if chain.pack == wanted.pack && chain.offset == wanted.offset {
-			wanted = chain
-			return true
+// use returns the chain that begins at start, and makes room for it.
+func (s *chainShelf) use(start chainStart, size int64, limit shelfLimit) *cachedChain {
+	element := s.byStart[start]
+	if element == nil {
+		if s.byStart == nil {
+			s.byStart = map[chainStart]*list.Element{}
 		}
-		total += chain.footprint
-		return false
-	})
-	for len(c.chains) > 0 && (len(c.chains) >= cacheChains || total+wanted.footprint > cacheBytes) {
-		total -= c.chains[0].footprint
-		c.chains = slices.Delete(c.chains, 0, 1)
+		chain := &cachedChain{start: start}
+		element = s.order.PushBack(chain)
+		s.byStart[start] = element
+		s.resize(chain, size)
 	}
-	c.chains = append(c.chains, wanted)
-	return wanted
+	for s.order.MoveToBack(element); s.order.Len() > limit.chains || s.bytes > limit.bytes && s.order.Len() > 1; {
+		oldest := s.order.Remove(s.order.Front()).(*cachedChain)
+		delete(s.byStart, oldest.start)
+		s.bytes, oldest.dropped = s.bytes-oldest.footprint, true
+	}
+	return element.Value.(*cachedChain)
+}
+
+func (s *chainShelf) resize(chain *cachedChain, size int64) {
+	if !chain.dropped {
+		s.bytes, chain.footprint = s.bytes+size-chain.footprint, size
+	}
 }

@@ -64,9 +64,9 @@ The mirror is a plain git repository. Try next:
 }
 
 // showDiff hides the terminal from diff, since a pager would take the story off the screen.
-func showDiff(e environment, days ...string) error {
+func showDiff(e environment, from, to string) error {
 	e.stdout = struct{ io.Writer }{e.stdout}
-	return (&diffCommand{Args: days}).Run(&e, new(kong.Context))
+	return (&diffCommand{From: &from, To: &to}).Run(&e, new(kong.Context))
 }
 
 // folder never reuses one, since it may hold the user's experiments.

@@ -22,7 +22,10 @@ import (
 )
 
 type diffCommand struct {
-	Args     []string        `arg:"" optional:"" name:"from to -- path" predictor:"file" help:"FROM and TO are days, times or git revisions. A PATH is a file, a folder or a glob."`
+	From  *string  `arg:"" optional:"" predictor:"file" help:"A day, a time or a git revision."`
+	To    *string  `arg:"" optional:"" predictor:"file" help:"The same. The default is the newest sync."`
+	Paths []string `arg:"" optional:"" name:"path" predictor:"file" help:"Files, folders or globs, after --."`
+
 	NoIndex  bool            `help:"Compare two files, OLD and NEW, with no config or mirror."`
 	Format   *formats.Format `enum:"text,stat,jsonl,csv,xlsx,html" placeholder:"FORMAT" help:"One of ${enum}. The default is text, or what the extension of --output says."`
 	Output   string          `short:"o" placeholder:"FILE" predictor:"file" help:"Write to this file, whole or not at all."`
@@ -42,7 +45,7 @@ Examples:
 }
 
 func (c *diffCommand) Run(e *environment, line *kong.Context) error {
-	if c.Output == "-" {
+	if c.Output == "-" || c.Output == "/dev/stdout" {
 		c.Output = ""
 	}
 	if c.format() == formats.XLSX && c.Output == "" && terminal.Is(e.stdout) {
@@ -88,16 +91,27 @@ func (c *diffCommand) format() formats.Format {
 	return formats.Text
 }
 
+// arguments undoes the parser's assignment, which takes no notice of "--".
+func (c *diffCommand) arguments() (args []string) {
+	for _, given := range []*string{c.From, c.To} {
+		if given != nil {
+			args = append(args, *given)
+		}
+	}
+	return append(args, c.Paths...)
+}
+
 // comparison reads the arguments. Without "--", paths begin at the first one that names no commit, as in git.
 func (c *diffCommand) comparison(p *past, commandLine []string) (comparison archive.Comparison, err error) {
-	whens, separator := min(len(c.Args), 2), slices.Index(commandLine, "--")
+	args := c.arguments()
+	whens, separator := min(len(args), 2), slices.Index(commandLine, "--")
 	if separator >= 0 {
-		if whens = max(len(c.Args)-len(commandLine[separator+1:]), 0); whens > 2 {
-			return comparison, hint.Usage(hint.With(fmt.Errorf("%q comes after FROM and TO", c.Args[2]), "put paths after --"))
+		if whens = max(len(args)-len(commandLine[separator+1:]), 0); whens > 2 {
+			return comparison, hint.Usage(hint.With(fmt.Errorf("%q comes after FROM and TO", args[2]), "put paths after --"))
 		}
 	}
 	var commits []*gitstore.Commit
-	for _, when := range c.Args[:whens] {
+	for _, when := range args[:whens] {
 		commit, err := p.at(&when)
 		if errors.Is(err, gitstore.ErrNoRevision) && separator < 0 && p.knows(when) {
 			break
@@ -107,7 +121,7 @@ func (c *diffCommand) comparison(p *past, commandLine []string) (comparison arch
 		commits = append(commits, commit)
 	}
 	comparison = archive.Comparison{Repo: p.Repo, To: p.latest.Commit}
-	if comparison.Paths, err = p.paths(c.Args[len(commits):]...); err != nil {
+	if comparison.Paths, err = p.paths(args[len(commits):]...); err != nil {
 		return comparison, err
 	}
 	if len(commits) == 0 {
@@ -138,10 +152,11 @@ func countDays(e *environment, comparison archive.Comparison, settings records.S
 }
 
 func (c *diffCommand) compareFiles(e *environment) error {
-	if len(c.Args) != 2 {
+	args := c.arguments()
+	if len(args) != 2 {
 		return hint.Usage(hint.With(errors.New("--no-index takes two files"), "datamirror diff --no-index OLD NEW"))
 	}
-	for _, name := range c.Args {
+	for _, name := range args {
 		info, err := os.Stat(name)
 		if err == nil && info.IsDir() {
 			err = fmt.Errorf("%s is a folder", name)
@@ -150,13 +165,13 @@ func (c *diffCommand) compareFiles(e *environment) error {
 			return hint.Usage(hint.With(err, "--no-index compares two files"))
 		}
 	}
-	pair := records.Pair{Path: filepath.ToSlash(c.Args[1]), Old: records.OpenFile(c.Args[0]), New: records.OpenFile(c.Args[1])}
+	pair := records.Pair{Path: filepath.ToSlash(args[1]), Old: records.OpenFile(args[0]), New: records.OpenFile(args[1])}
 	// The files are tables whatever their names, such as /dev/fd/63. A zip file's members go by theirs.
 	settings, err := c.over(func(path string) records.Settings { return records.Settings{Table: path == pair.Path} })
 	if err != nil {
 		return err
 	}
-	return c.write(e, []records.Pair{pair}, settings, formats.Options{Title: c.Args[0] + " → " + c.Args[1]})
+	return c.write(e, []records.Pair{pair}, settings, formats.Options{Title: args[0] + " → " + args[1]})
 }
 
 func (c *diffCommand) write(e *environment, pairs []records.Pair, settings records.SettingsFor, options formats.Options) error {

@@ -40,11 +40,11 @@ func (c *logCommand) Run(e *environment) error {
 		return err
 	}
 	maxFiles := math.MaxInt
-	if len(paths) == 0 {
+	if c.Format == "text" {
 		maxFiles = filesInOverview
 	}
 	return terminal.Page(e.stdout, func(w io.Writer, color bool) error {
 		style := pastreport.Style{JSONL: c.Format == "jsonl", Color: color, Zone: p.Config.Location()}
-		return style.WriteLog(w, archive.Log(e.ctx, p.Repo, p.latest, paths), maxFiles)
+		return style.WriteLog(w, archive.Log(e.ctx, p.Repo, p.latest, paths, maxFiles))
 	})
 }

@@ -35,7 +35,7 @@ func Export(ctx context.Context, repo *gitstore.Repo, commit *gitstore.Commit, p
 		err = os.Mkdir(stage, 0o777) // of two exports into one folder, one fails here
 	}
 	if err != nil {
-		return 0, hint.Usage(hint.With(err, "name a new or empty folder, so that it holds one moment's files and nothing else"))
+		return 0, hint.Usage(hint.With(err, "name a new or empty folder that you can write to"))
 	}
 	if files, err = writeFiles(ctx, repo, commit, paths, stage); err == nil {
 		err = moveEntries(stage, dir)

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"runtime"
 	"slices"
+	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,15 +23,18 @@ type LogEntry struct {
 }
 
 // Log yields an entry for each sync from latest back; with paths, only for those that changed a matching file.
+// Without paths an entry lists at most maxFiles files.
 // It reads commit messages, and more only where a path may be among the files that a message left out.
-func Log(ctx context.Context, repo *gitstore.Repo, latest Sync, paths Paths) iter.Seq2[LogEntry, error] {
+func Log(ctx context.Context, repo *gitstore.Repo, latest Sync, paths Paths, maxFiles int) iter.Seq2[LogEntry, error] {
 	return func(yield func(LogEntry, error) bool) {
-		for step, err := range Steps(repo, latest) {
+		for step, err := range readAhead(Steps(repo, latest)) {
 			var entry LogEntry
 			if err == nil {
 				err = ctx.Err()
 			}
-			if err == nil {
+			if err == nil && len(paths) == 0 {
+				entry = overview(step.Sync, maxFiles)
+			} else if err == nil {
 				entry, err = logEntry(repo, step, paths)
 			}
 			if err == nil && len(paths) > 0 && len(entry.Files) == 0 {
@@ -42,6 +47,54 @@ func Log(ctx context.Context, repo *gitstore.Repo, latest Sync, paths Paths) ite
 	}
 }
 
+// readAhead inflates the next commits on another core.
+func readAhead(steps iter.Seq2[Step, error]) iter.Seq2[Step, error] {
+	type item struct {
+		step Step
+		err  error
+	}
+	return func(yield func(Step, error) bool) {
+		items, done := make(chan item, 64), make(chan struct{})
+		var reader sync.WaitGroup
+		defer reader.Wait()
+		defer close(done)
+		reader.Go(func() {
+			defer close(items)
+			for step, err := range steps {
+				select {
+				case items <- item{step, err}:
+				case <-done:
+					return
+				}
+			}
+		})
+		for next := range items {
+			if !yield(next.step, next.err) {
+				return
+			}
+		}
+	}
+}
+
+// overview drops the indented lines of the further files unparsed, as they are most of a message.
+func overview(sync Sync, maxFiles int) LogEntry {
+	var kept strings.Builder
+	for line := range strings.Lines(sync.Message) {
+		if line[0] == ' ' {
+			if maxFiles--; maxFiles < 0 {
+				continue
+			}
+		}
+		kept.WriteString(line)
+	}
+	text, _ := message.Parse(kept.String())
+	entry := LogEntry{Sync: sync, Counts: text.Total()}
+	for _, dataset := range text.Datasets {
+		entry.Files = append(entry.Files, dataset.Files...)
+	}
+	return entry
+}
+
 func logEntry(repo *gitstore.Repo, step Step, paths Paths) (entry LogEntry, err error) {
 	text, _ := message.Parse(step.Message)
 	entry = LogEntry{Sync: step.Sync}
@@ -49,10 +102,6 @@ func logEntry(repo *gitstore.Repo, step Step, paths Paths) (entry LogEntry, err 
 	for _, dataset := range text.Datasets {
 		entry.Files = append(entry.Files, dataset.Files...)
 		capped = capped || len(dataset.Files) < dataset.Counts.Files() && (dataset.Name == message.Outside || paths.Enter(dataset.Name))
-	}
-	if len(paths) == 0 {
-		entry.Counts = text.Total()
-		return entry, nil
 	}
 	entry.Files = slices.DeleteFunc(entry.Files, func(file message.File) bool { return !paths.Match(file.Path) })
 	if capped {

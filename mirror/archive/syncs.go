@@ -20,7 +20,8 @@ type Sync struct {
 // Syncs yields the sync commits from tip back, passing over people's own commits. It ends after an error.
 func Syncs(repo *gitstore.Repo, tip gitstore.ID) iter.Seq2[Sync, error] {
 	return func(yield func(Sync, error) bool) {
-		for commit, err := range repo.History(tip) {
+		for id := tip; !id.IsZero(); {
+			commit, err := repo.ReadLongCommit(id)
 			if err != nil {
 				yield(Sync{}, err)
 				return
@@ -28,6 +29,7 @@ func Syncs(repo *gitstore.Repo, tip gitstore.ID) iter.Seq2[Sync, error] {
 			if trailers, isSync := message.ParseTrailers(commit.Message); isSync && !yield(Sync{commit, trailers}, nil) {
 				return
 			}
+			id = commit.Parent()
 		}
 	}
 }

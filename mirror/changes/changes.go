@@ -6,11 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/hint"
+	"github.com/datamirror/datamirror/mirror/message"
 	"github.com/datamirror/datamirror/mirror/records"
 )
 
@@ -78,35 +79,41 @@ func (job Job) stepsAfter(c *cursor, result *Result) ([]archive.Step, error) {
 	if markOf(last) == c.Sync {
 		return steps[1:], nil
 	}
-	purged, err := job.purgedSince(last)
-	if err != nil {
+	if rewritten, err := job.wasRewritten(c.Sync.Commit, last.ID); err != nil {
 		return nil, err
-	}
-	// A purge changes a sync's id, and nothing else of its mark.
-	rewritten := c.Sync
-	if rewritten.Commit = last.ID.String(); !purged || rewritten != markOf(last) {
-		return nil, job.foreign(fmt.Sprintf("its sync %d is commit %.7s, made at %s from %s", c.Sync.Seq, c.Sync.Commit, c.Sync.Time, c.Sync.Source))
+	} else if !rewritten {
+		return nil, job.foreign(fmt.Sprintf("its sync %d is commit %.7s, from %s", c.Sync.Seq, c.Sync.Commit, c.Sync.Source))
 	}
 	result.Notes = append(result.Notes, fmt.Sprintf("the mirror was purged, which does not reach the files already in %s or what was loaded from them", job.Dir))
-	return steps[1:], c.adopt(rewritten, job.Repo.Snapshot(last.Tree))
+	return steps[1:], c.adopt(markOf(last), job.Repo.Snapshot(last.Tree))
 }
 
 func (job Job) foreign(why string) error {
 	return hint.Usage(hint.With(errors.New(job.Dir+" holds the changes of another history: "+why), "give each mirror a folder of its own"))
 }
 
-// purgedSince reports whether a purge's receipt follows a sync.
-func (job Job) purgedSince(sync archive.Sync) (bool, error) {
+// wasRewritten reports whether the receipts of one or more purges lead from an old commit id to a commit of main.
+func (job Job) wasRewritten(old string, id gitstore.ID) (bool, error) {
 	tip, err := job.Repo.Ref(gitstore.Main)
 	if err != nil {
 		return false, err
 	}
+	earlier := id
 	for commit, err := range job.Repo.History(tip) {
-		if err != nil || commit.ID == sync.ID {
+		if err != nil || commit.ID == id {
 			return false, err
 		}
-		if strings.HasPrefix(commit.Message, "Purge") {
-			return true, nil
+		if !message.IsReceipt(commit.Message) {
+			continue
+		}
+		receipt, err := message.ParseReceipt(commit.Message)
+		if err != nil {
+			return false, fmt.Errorf("commit %s: %w", commit.ID, err)
+		}
+		if i := slices.IndexFunc(receipt.Rewrites, func(r message.Rewrite) bool { return r.New == earlier }); i >= 0 {
+			if earlier = receipt.Rewrites[i].Old; earlier.String() == old {
+				return true, nil
+			}
 		}
 	}
 	return false, nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/mirror/archive"
@@ -38,12 +37,11 @@ func newCursor() *cursor {
 type mark struct {
 	Seq    int    `json:"seq"`
 	Commit string `json:"commit"`
-	Time   string `json:"time"`
 	Source string `json:"source"`
 }
 
 func markOf(sync archive.Sync) mark {
-	return mark{sync.Seq, sync.ID.String(), sync.Author.When.UTC().Format(time.RFC3339), sync.Source}
+	return mark{sync.Seq, sync.ID.String(), sync.Source}
 }
 
 // adopt moves to the sync as a purge rewrote it. History no longer shows the removal of a purged table, so that falls behind.

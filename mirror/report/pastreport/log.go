@@ -62,8 +62,8 @@ type logLine struct {
 	Imported     bool           `json:"imported"`
 }
 
-// WriteLog writes the entries. As text, each lists at most maxFiles files.
-func (s Style) WriteLog(w io.Writer, entries iter.Seq2[archive.LogEntry, error], maxFiles int) error {
+// WriteLog writes the entries.
+func (s Style) WriteLog(w io.Writer, entries iter.Seq2[archive.LogEntry, error]) error {
 	out := bufio.NewWriter(w)
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
@@ -74,7 +74,7 @@ func (s Style) WriteLog(w io.Writer, entries iter.Seq2[archive.LogEntry, error],
 			err = encoder.Encode(logLine{s.fields(entry.Sync), entry.Counts, append([]message.File{}, entry.Files...),
 				entry.Counts.Files() - len(entry.Files), entry.ImportedFrom != ""})
 		default:
-			err = s.writeEntry(out, entry, maxFiles)
+			err = s.writeEntry(out, entry)
 		}
 		if err != nil {
 			_ = out.Flush() // what was read before the failure is still right
@@ -84,17 +84,16 @@ func (s Style) WriteLog(w io.Writer, entries iter.Seq2[archive.LogEntry, error],
 	return out.Flush()
 }
 
-func (s Style) writeEntry(out *bufio.Writer, entry archive.LogEntry, maxFiles int) error {
+func (s Style) writeEntry(out *bufio.Writer, entry archive.LogEntry) error {
 	fmt.Fprintf(out, "%s: %s, +%d -%d lines\n", s.heading(entry.Sync), entry.Counts, entry.Counts.LinesAdded, entry.Counts.LinesRemoved)
-	listed := entry.Files[:min(len(entry.Files), maxFiles)]
-	for _, file := range listed {
+	for _, file := range entry.Files {
 		fmt.Fprintf(out, "  %-7s %s  +%d -%d", report.Escape(string(file.Status)), report.Escape(file.Path), file.LinesAdded, file.LinesRemoved)
 		if file.Reason != "" {
 			fmt.Fprintf(out, " (%s)", report.Escape(string(file.Reason)))
 		}
 		fmt.Fprintln(out)
 	}
-	if more := entry.Counts.Files() - len(listed); more > 0 {
+	if more := entry.Counts.Files() - len(entry.Files); more > 0 {
 		fmt.Fprintf(out, "  and %d more\n", more)
 	}
 	return out.WriteByte('\n')
