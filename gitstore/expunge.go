@@ -7,10 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/datamirror/datamirror/gitstore/disk"
 	"github.com/datamirror/datamirror/gitstore/pack"
@@ -97,79 +95,15 @@ func (r *Repo) liveObjects(ctx context.Context) (map[ID]bool, error) {
 	return live, nil
 }
 
-// forgetDead clears git's memories and caches, and the files that a killed git left.
-func (r *Repo) forgetDead(live map[ID]bool) (err error) {
-	doomed := r.glob("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "REBASE_HEAD", "worktrees/*/ORIG_HEAD", "worktrees/*/FETCH_HEAD", "worktrees/*/AUTO_MERGE",
-		"lost-found", "info/refs", "objects/info/packs", "objects/info/commit-graph*", "objects/tmp_*", "objects/*/tmp_*", "objects/pack/.tmp-*")
-	for _, file := range r.glob("objects/pack/*.pack") {
-		if !exists(strings.TrimSuffix(file, ".pack") + ".idx") {
-			doomed = append(doomed, file)
-		}
-	}
-	if behind, _, err := r.unfinishedCheckout(); err == nil && len(behind) == 0 {
-		doomed = append(doomed, r.path(journalName))
-	}
-	for _, file := range doomed {
-		err = cmp.Or(err, disk.RemoveAll(file))
-	}
-	isDead := func(id ID) bool { return !id.IsZero() && !live[id] }
-	// A packed ref that is dead has a loose one standing before it. A line that starts with ^ belongs to the one above.
-	dead := false
-	err = cmp.Or(err, r.dropLines("packed-refs", func(line string) bool {
-		dead = line[0] == '^' && dead || slices.ContainsFunc(idsIn(line), isDead)
-		return dead
-	}))
-	for _, dir := range r.stateDirs() {
-		err = cmp.Or(err, fs.WalkDir(os.DirFS(r.GitDir), path.Join(dir, "logs"), func(name string, entry fs.DirEntry, err error) error {
-			if errors.Is(err, fs.ErrNotExist) || err == nil && (entry.IsDir() || path.Ext(name) == ".lock") {
-				return nil
-			}
-			return cmp.Or(err, r.dropLines(name, func(line string) bool {
-				ids := idsIn(line)
-				return slices.ContainsFunc(ids[:min(len(ids), 2)], isDead)
-			}))
-		}))
-	}
-	return err
-}
-
-// dropLines rewrites a file below the git folder, under git's lock, if it has lines to drop.
-func (r *Repo) dropLines(name string, drop func(line string) bool) error {
-	filter := func() (kept string, changed bool, err error) {
-		text, err := os.ReadFile(r.path(name))
-		if errors.Is(err, fs.ErrNotExist) {
-			return "", false, nil
-		}
-		kept = strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(string(text))), drop), "")
-		return kept, len(kept) < len(text), err
-	}
-	if _, changed, err := filter(); err != nil || !changed {
-		return err
-	}
-	lock, err := r.Sharing.Lock(r.GitDir, name)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	kept, _, err := filter()
-	if err != nil {
-		return err
-	}
-	return lock.Commit([]byte(kept), disk.Durable)
-}
-
 // expungePacks replaces the packs that hold a dead object.
 func (r *Repo) expungePacks(ctx context.Context, packs []*pack.Pack, live map[ID]bool) error {
 	var victims, clean []*pack.Pack
 	for _, p := range packs {
-		list := &clean
-		for entry := range p.Entries() {
-			if !live[entry.ID] {
-				list = &victims
-				break
-			}
+		if holdsAny(p, func(id ID) bool { return !live[id] }) {
+			victims = append(victims, p)
+		} else {
+			clean = append(clean, p)
 		}
-		*list = append(*list, p)
 	}
 	out := r.NewBatch()
 	defer out.Discard()
@@ -249,4 +183,34 @@ func (r *Repo) addAfresh(w *pack.Writer, from *pack.Pack, link pack.Linked) erro
 	return w.Add(pack.Object{ID: link.ID, Type: object.kind, Size: size}, func(out io.Writer) error {
 		return pack.Deflate(out, io.NewSectionReader(content, 0, size), size)
 	})
+}
+
+// Dependents counts the other objects that are stored as a delta on one of the given ones.
+func (r *Repo) Dependents(bases map[ID]bool) (int, error) {
+	dependents := map[ID]bool{}
+	for _, p := range r.packs.all() {
+		if !holdsAny(p, func(id ID) bool { return bases[id] }) {
+			continue
+		}
+		reader := p.Reader()
+		links, err := reader.Links()
+		if reader.Close(); err != nil {
+			return 0, err
+		}
+		for _, link := range links {
+			if link.Base >= 0 && bases[links[link.Base].ID] && !bases[link.ID] {
+				dependents[link.ID] = true
+			}
+		}
+	}
+	return len(dependents), nil
+}
+
+func holdsAny(p *pack.Pack, wanted func(ID) bool) bool {
+	for entry := range p.Entries() {
+		if wanted(entry.ID) {
+			return true
+		}
+	}
+	return false
 }

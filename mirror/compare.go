@@ -39,8 +39,8 @@ type audit struct {
 
 // Compare lists the whole remote and changes nothing. Files are matched by size and
 // by the remote's checksum, if it has one; if deep, by downloading them.
-func (m *Mirror) Compare(ctx context.Context, source Source, deep bool, now func() time.Time, progress *Progress) (*Comparison, error) {
-	r, err := m.newRun(ctx, source, Options{Full: true, DryRun: true, AllowDeletes: true, Now: now, Progress: progress})
+func (m *Mirror) Compare(ctx context.Context, source Source, deep bool, now func() time.Time) (*Comparison, error) {
+	r, err := m.newRun(ctx, source, Options{Full: true, DryRun: true, AllowDeletes: true, Now: now})
 	if err != nil {
 		return nil, err
 	}

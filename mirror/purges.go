@@ -67,15 +67,18 @@ func (p Purges) Relapse(commits []*gitstore.Commit) *gitstore.Commit {
 	return nil
 }
 
-// RelapseRepair is the next step after a Relapse.
-const RelapseRepair = "this clone's old history was merged or rebased into the purged one; go back to the purged one, as with `git reset --hard origin/main`, and run `datamirror purge --yes`"
+// RelapseError says what to do about the commit that Relapse found.
+func RelapseError(commit *gitstore.Commit) error {
+	return hint.With(fmt.Errorf("commit %.7s brings back history that was purged", commit.ID),
+		"an old clone's commits were merged or rebased into the purged history; go back to that, as with `git reset --hard origin/main`, and run `datamirror purge --yes`")
+}
 
 // CheckNoRelapse fails if the history up to tip holds again what a purge in it removed.
 func CheckNoRelapse(repo *gitstore.Repo, tip gitstore.ID) error {
 	commits, err := repo.Ancestry(tip, nil)
 	purges, _ := ReadPurges(commits) // verify reports a malformed receipt
 	if commit := purges.Relapse(commits); commit != nil {
-		return hint.With(fmt.Errorf("commit %.7s brings back history that was purged", commit.ID), RelapseRepair)
+		return RelapseError(commit)
 	}
 	return err
 }
@@ -113,4 +116,23 @@ func CheckPurgesEnded(repo *gitstore.Repo) error {
 		return nil
 	}
 	return hint.With(errors.New("a purge began and did not finish, so its files may still be stored"), "run the same `datamirror purge ... --yes` again")
+}
+
+// Remains returns the purge's old commits and blobs that are still stored, less the blobs that belong in the history.
+func (p Purge) Remains(repo *gitstore.Repo, history *gitstore.Versions) map[gitstore.ID]bool {
+	remains := map[gitstore.ID]bool{}
+	for _, rewrite := range p.Rewrites {
+		if repo.Has(rewrite.Old) {
+			remains[rewrite.Old] = true
+		}
+		for _, file := range rewrite.Files {
+			if !file.Blob.IsZero() && repo.Has(file.Blob) {
+				remains[file.Blob] = true
+			}
+		}
+	}
+	for i := 0; i < len(history.Changes) && len(remains) > 0; i++ {
+		delete(remains, history.Changes[i].ID)
+	}
+	return remains
 }

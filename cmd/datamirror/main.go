@@ -43,8 +43,12 @@ type commandLine struct {
 	Show    showCommand    `cmd:"" group:"Read" help:"Write a file as it was at some moment."`
 	Export  exportCommand  `cmd:"" group:"Read" help:"Copy the files of some moment into a folder."`
 	Changes changesCommand `cmd:"" group:"Read" help:"Write each new sync's record changes for a database to load."`
+	Rclone  rcloneCommand  `cmd:"" group:"Read" passthrough:"" help:"Run an everyday rclone command, also on the mirror's past."`
 
-	Status statusCommand `cmd:"" group:"Operate" help:"Show how each dataset stands, without using the network."`
+	Status     statusCommand     `cmd:"" group:"Operate" help:"Show how each dataset stands, without using the network."`
+	Verify     verifyCommand     `cmd:"" group:"Operate" help:"Check the objects, the history, the work tree and the remote."`
+	Purge      purgeCommand      `cmd:"" group:"Operate" help:"Erase withdrawn files from all of history."`
+	Completion completionCommand `cmd:"" group:"Operate" help:"Print the script that completes commands in a shell."`
 
 	GitDriver gitDriverCommand `cmd:"" hidden:"" passthrough:""`
 }
@@ -71,7 +75,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) error
 	var line commandLine
 	parser, err := kong.New(&line, kong.Name("datamirror"), kong.Description(description), kong.Writers(stdout, stderr),
 		kong.Vars{"version": "datamirror " + versionText()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}))
-	if err != nil {
+	if err != nil || answerCompletion(parser) {
 		return err
 	}
 	if len(args) == 0 {

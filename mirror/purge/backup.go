@@ -1,0 +1,102 @@
+package purge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror/archive"
+	"github.com/datamirror/datamirror/mirror/hint"
+	"github.com/datamirror/datamirror/mirror/monitor"
+)
+
+func isPushed(ref string) bool {
+	return ref == gitstore.Main || strings.HasPrefix(ref, archive.DayRefs)
+}
+
+// backupRefs asks the backup for its refs. A tag gives the commit that it names.
+func (p *Plan) backupRefs(ctx context.Context) (map[string]gitstore.ID, error) {
+	output, err := monitor.Git(ctx, p.m.Repo, p.m.Config, "ls-remote", "--", p.m.Config.Push.Remote)
+	refs := map[string]gitstore.ID{}
+	for line := range strings.SplitSeq(output, "\n") {
+		hex, name, _ := strings.Cut(line, "\t")
+		if id, ok := gitstore.ParseID(hex); ok && strings.HasPrefix(name, "refs/") {
+			refs[strings.TrimSuffix(name, "^{}")] = id
+		}
+	}
+	return refs, err
+}
+
+// aheadOfUs returns an obstacle if replacing the backup's refs would lose a commit.
+func aheadOfUs(refs map[string]gitstore.ID, ours map[gitstore.ID]bool) *Obstacle {
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(refs))) {
+		if isPushed(name) && !ours[refs[name]] {
+			return &Obstacle{fmt.Sprintf("the backup's %s is at %.7s, a commit that this mirror's main lacks", name, refs[name]),
+				"bring the backup's commits here first with `git pull`, or purge in the mirror that pushed them"}
+		}
+	}
+	return nil
+}
+
+// inspectBackup lets a backup that does not answer pass: the data here can go, and the push stays owed.
+func (p *Plan) inspectBackup(ctx context.Context) {
+	if !p.Pushes {
+		return
+	}
+	refs, _ := p.backupRefs(ctx)
+	ours := p.ours()
+	if obstacle := aheadOfUs(refs, ours); obstacle != nil {
+		p.Obstacles = append(p.Obstacles, *obstacle)
+	}
+	for _, name := range slices.Sorted(maps.Keys(refs)) {
+		if id := refs[name]; !isPushed(name) && (p.doomed[id] || !ours[id] || !p.m.Repo.Has(id)) {
+			p.Elsewhere = append(p.Elsewhere, Copy{"the backup's " + name, "if it leads to the old history, there: git update-ref -d " + hint.ShellWord(name)})
+		}
+	}
+	p.Elsewhere = append(p.Elsewhere, Copy{"the backup, which keeps objects that no ref leads to", "there: " + pruneCommand + "; on a hosted service, ask its support"})
+}
+
+// replaceBackup moves main and the day refs in one atomic push, which fails if main has moved since it was looked at.
+func (p *Plan) replaceBackup(ctx context.Context, tip gitstore.ID, successors map[gitstore.ID]gitstore.ID) error {
+	refs, err := p.backupRefs(ctx)
+	if err != nil {
+		return stillOwed(err)
+	}
+	ours := p.ours()
+	for _, id := range successors {
+		ours[id] = true
+	}
+	ours[tip] = true
+	if obstacle := aheadOfUs(refs, ours); obstacle != nil {
+		return hint.With(errors.New(obstacle.Reason), "save those commits from a clone, set the backup's main back to a commit of this mirror, and run `datamirror purge --yes`")
+	}
+	lease := "--force-with-lease=" + gitstore.Main + ":"
+	if theirs := refs[gitstore.Main]; !theirs.IsZero() {
+		lease += theirs.String()
+	}
+	args := []string{"-c", "pack.window=0", "push", "--quiet", "--atomic", lease, "--", p.m.Config.Push.Remote,
+		tip.String() + ":" + gitstore.Main, "+" + archive.DayRefs + "*:" + archive.DayRefs + "*"}
+	days, err := p.m.Repo.RefNames(archive.DayRefs)
+	if err != nil {
+		return err
+	}
+	for name, id := range refs {
+		// A clone has no day refs until it syncs.
+		if successor, rewritten := successors[id]; rewritten && strings.HasPrefix(name, archive.DayRefs) && !days[name] {
+			args = append(args, "+"+successor.String()+":"+name)
+		}
+	}
+	if _, err := monitor.Git(ctx, p.m.Repo, p.m.Config, args...); err != nil {
+		return stillOwed(err)
+	}
+	// This sends nothing, and notes that the backup is up to date.
+	return stillOwed(monitor.Push(ctx, p.m.Repo, p.m.Config))
+}
+
+func stillOwed(err error) error {
+	return hint.With(err, "see that the backup answers and allows a forced push, and run `datamirror purge --yes`")
+}
