@@ -63,7 +63,7 @@ func (d *delivery) tables() (map[string][]*table, error) {
 	changes, err := d.changes()
 	c, byFolder := d.folder.cursor, map[string][]*table{}
 	for _, change := range changes {
-		if !c.Tables[change.Path] && !d.settings(change.Path).IsTable(change.Path) {
+		if !d.settings(change.Path).IsTable(change.Path) {
 			continue
 		}
 		t := &table{Change: change}
@@ -98,7 +98,8 @@ func (d *delivery) changes() ([]gitstore.Change, error) {
 
 func (d *delivery) settings(path string) records.Settings {
 	s := d.job.Settings(path)
-	s.NoGuess = true
+	// A file that a loader holds stays a table, or its copy would silently fall behind.
+	s.NoGuess, s.Table = true, s.Table || d.folder.cursor.Tables[path]
 	return s
 }
 

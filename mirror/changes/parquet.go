@@ -16,7 +16,7 @@ const (
 )
 
 type parquetEncoder struct {
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	seq    parquet.Value
 
 	// A batch of rows waits here, with its text in arena.
@@ -47,7 +47,7 @@ func newParquet(w io.Writer, seq int, columns []string) encoder {
 		add(name, parquet.Optional(parquet.Encoded(parquet.String(), &parquet.Plain)))
 	}
 	pageBytes := min(parquet.DefaultPageBufferSize, allPagesBytes/len(root.fields))
-	writer := parquet.NewWriter(w, parquet.NewSchema("changes", root), parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(pageBytes))
+	writer := parquet.NewGenericWriter[any](w, parquet.NewSchema("changes", root), parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(pageBytes))
 	return &parquetEncoder{writer: writer, seq: parquet.Int64Value(int64(seq)).Level(0, 0, 1)}
 }
 
