@@ -58,6 +58,12 @@ func (c CommitText) encode() []byte {
 // ID returns the id that the commit has.
 func (c CommitText) ID() ID { return idOf(plumbing.CommitObject, c.encode()) }
 
+// Signed returns the armoured signature, if any, and the bytes that it signs.
+func (c CommitText) Signed() (signature string, payload []byte) {
+	signature, c.Seal = strings.ReplaceAll(strings.TrimPrefix(c.Seal, "gpgsig "), "\n ", "\n"), ""
+	return signature, c.encode()
+}
+
 // SealIsSignatures is false if Seal would add anything else to the commit.
 func (c CommitText) SealIsSignatures() bool {
 	for line := range strings.Lines(c.Seal) {

@@ -31,6 +31,7 @@ func Explain(err error) error {
 		next  string
 	}{
 		{gitstore.ErrLocked, "wait for it to end; the lock goes with its process, so there is nothing to delete"},
+		{pack.ErrIndexDamaged, "delete that .idx file, and run `git index-pack` on the .pack beside it"},
 		{gitstore.ErrMoved, "run the sync again; it reuses what was downloaded"},
 		{syscall.ENOSPC, "free some disk space; the next sync reuses what was downloaded"},
 		{ErrDenied, "check the credentials; if they cover only some folders, name those with include"},

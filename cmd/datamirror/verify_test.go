@@ -131,12 +131,22 @@ func TestAnchorHoldsThroughPurgesAndExposesForgery(t *testing.T) {
 	s.wantFindings("", "--anchor", anchors[0][:12], "--allowed-signers", signers)
 	s.wantFindings("unknown_signer", "--anchor", anchors[0], "--allowed-signers", "other.pub")
 
+	// A purge signs a sync that had no signature, which must still show.
+	s.configure(s.Dir, "")
+	s.Withdraw("ds/a.csv")
+	s.Publish("ds/d.csv", "d\n")
+	s.run("sync")
+	s.configure(s.Dir, "[commit]\nsigning_key = \"key\"")
+	s.run("purge", "--withdrawn", "--yes")
+	git("verify-commit", "main~")
+	s.wantFindings("unsigned", "--anchor", anchors[0])
+
 	// A forger changes a file of the newest sync, and mends the receipt's new id to fit.
-	receipt, sync5 := git("log", "-1", "--format=%B"), git("rev-parse", "main~")
+	receipt, newest := git("log", "-1", "--format=%B"), git("rev-parse", "main~")
 	git("reset", "--quiet", "--hard", "main~")
-	noError(t, os.WriteFile(filepath.Join(s.repository, "ds", "a.csv"), []byte("forged\n"), 0o666))
+	noError(t, os.WriteFile(filepath.Join(s.repository, "ds", "d.csv"), []byte("forged\n"), 0o666))
 	git("commit", "--quiet", "--all", "--amend", "--no-edit")
 	git("update-ref", "refs/days/"+regexp.MustCompile(`Sync-Day: (\S+)`).FindStringSubmatch(git("log", "-1"))[1], "main")
-	git("commit", "--quiet", "--allow-empty", "--message", strings.ReplaceAll(receipt, sync5, git("rev-parse", "main")))
+	git("commit", "--quiet", "--allow-empty", "--message", strings.ReplaceAll(receipt, newest, git("rev-parse", "main")))
 	s.wantFindings("anchor_lost false_receipt unsigned", "--offline", "--anchor", anchors[len(anchors)-2])
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/sha1"
 	"encoding/binary"
-	"errors"
 	"slices"
 	"sort"
 )
@@ -26,7 +25,7 @@ type index struct {
 }
 
 func parseIndex(data []byte) (index, error) {
-	malformed := errors.New("not a version 2 pack index, or a damaged one")
+	malformed := ErrIndexDamaged
 	if len(data) < idsAt+2*idSize || !bytes.HasPrefix(data, []byte(indexMagic)) {
 		return index{}, malformed
 	}

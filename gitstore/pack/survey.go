@@ -43,8 +43,8 @@ func (r *Reader) Links() (links []Linked, err error) {
 	return links, err
 }
 
-// ErrIndexDamaged says that a pack is intact and its index is not.
-var ErrIndexDamaged = errors.New("the index does not match its checksum, or is another pack's")
+// ErrIndexDamaged says that a pack's index must be made again.
+var ErrIndexDamaged = errors.New("not a version 2 index of this pack, or a damaged one")
 
 // CheckSums reads the pack and its index through, and compares them with their trailers.
 func (p *Pack) CheckSums() error {

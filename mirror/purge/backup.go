@@ -2,7 +2,6 @@ package purge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,12 +30,14 @@ func (p *Plan) backupRefs(ctx context.Context) (map[string]gitstore.ID, error) {
 	return refs, err
 }
 
-// aheadOfUs returns an obstacle if replacing the backup's refs would lose a commit.
-func aheadOfUs(refs map[string]gitstore.ID, ours map[gitstore.ID]bool) *Obstacle {
+// Once history is rewritten here, pulling the backup's commits would bring the data back.
+const setBack = "save what you need of those commits in a clone, set the backup's refs back to before them, and run `datamirror purge --yes`"
+
+// checkNotAhead fails if replacing the backup's refs would lose a commit.
+func checkNotAhead(refs map[string]gitstore.ID, ours map[gitstore.ID]bool) error {
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(refs))) {
 		if isPushed(name) && !ours[refs[name]] {
-			return &Obstacle{fmt.Sprintf("the backup's %s is at %.7s, a commit that this mirror's main lacks", name, refs[name]),
-				"bring the backup's commits here first with `git pull`, or purge in the mirror that pushed them"}
+			return fmt.Errorf("the backup's %s is at %.7s, a commit that this mirror's main lacks", name, refs[name])
 		}
 	}
 	return nil
@@ -49,8 +50,10 @@ func (p *Plan) inspectBackup(ctx context.Context) {
 	}
 	refs, _ := p.backupRefs(ctx)
 	ours := p.ours()
-	if obstacle := aheadOfUs(refs, ours); obstacle != nil {
-		p.Obstacles = append(p.Obstacles, *obstacle)
+	if err := checkNotAhead(refs, ours); err != nil && p.Unfinished {
+		p.Obstacles = append(p.Obstacles, Obstacle{err.Error(), setBack})
+	} else if err != nil {
+		p.Obstacles = append(p.Obstacles, Obstacle{err.Error(), "bring the backup's commits here first with `git pull`, or purge in the mirror that pushed them"})
 	}
 	for _, name := range slices.Sorted(maps.Keys(refs)) {
 		if id := refs[name]; !isPushed(name) && (p.doomed[id] || !ours[id] || !p.m.Repo.Has(id)) {
@@ -71,8 +74,8 @@ func (p *Plan) replaceBackup(ctx context.Context, tip gitstore.ID, successors ma
 		ours[id] = true
 	}
 	ours[tip] = true
-	if obstacle := aheadOfUs(refs, ours); obstacle != nil {
-		return hint.With(errors.New(obstacle.Reason), "save those commits from a clone, set the backup's main back to a commit of this mirror, and run `datamirror purge --yes`")
+	if err := checkNotAhead(refs, ours); err != nil {
+		return hint.With(err, setBack)
 	}
 	lease := "--force-with-lease=" + gitstore.Main + ":"
 	if theirs := refs[gitstore.Main]; !theirs.IsZero() {

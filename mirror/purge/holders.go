@@ -39,7 +39,7 @@ func (p *Plan) inspectRoots() error {
 	if err != nil {
 		return err
 	}
-	ours, remotes := p.ours(), map[string]bool{}
+	ours, remotes, reported := p.ours(), map[string]bool{}, map[Obstacle]bool{}
 	for _, root := range roots {
 		if name, tracks := strings.CutPrefix(root.Name, trackingRefs); tracks && p.doomed[root.ID] {
 			remote, _, _ := strings.Cut(name, "/")
@@ -54,7 +54,9 @@ func (p *Plan) inspectRoots() error {
 			return fmt.Errorf("%s: %w", root.Name, err)
 		}
 		if holds && !p.checkoutClears(root) {
-			p.Obstacles = append(p.Obstacles, obstacleOf(root))
+			if obstacle := obstacleOf(root); !reported[obstacle] {
+				reported[obstacle], p.Obstacles = true, append(p.Obstacles, obstacle)
+			}
 		}
 	}
 	for _, remote := range slices.Sorted(maps.Keys(remotes)) {
@@ -78,12 +80,13 @@ func (p *Plan) checkoutClears(root gitstore.Root) bool {
 func obstacleOf(root gitstore.Root) Obstacle {
 	holds := root.Name + " holds the data"
 	switch {
+	case strings.HasPrefix(root.Name, "worktrees/"):
+		name, _, _ := strings.Cut(strings.TrimPrefix(root.Name, "worktrees/"), "/")
+		return Obstacle{"the linked work tree " + name + " holds the data", "remove it: see `git worktree list` and `git worktree remove`"}
 	case root.Staged != "":
-		return Obstacle{root.Staged + " is staged in .git/" + root.Name + " with the data", "unstage it: git rm --cached -f -- " + hint.ShellWord(root.Staged)}
+		return Obstacle{root.Staged + " is staged with the data", "unstage it: git rm --cached -f -- " + hint.ShellWord(root.Staged)}
 	case strings.HasPrefix(root.Name, "stash@"):
 		return Obstacle{holds, "apply it if you need it, and drop it: git stash drop " + hint.ShellWord(root.Name)}
-	case strings.HasPrefix(root.Name, "worktrees/"):
-		return Obstacle{holds, "remove that work tree: see `git worktree list` and `git worktree remove`"}
 	case root.Name == "HEAD":
 		return Obstacle{"the commit that is checked out holds the data", "git switch main"}
 	case path.Dir(root.Name) == "." || strings.HasPrefix(root.Name, "rebase-"):

@@ -16,7 +16,7 @@ func (v *verifier) checkPurges() (err error) {
 		v.findError("purge_unfinished", err)
 	}
 	if v.purges, err = mirror.ReadPurges(commits); err == nil {
-		err = ProvePurges(v.ctx, v.Repo, commits, v.purges)
+		err = prove(v.ctx, v.Repo, commits, v.purges, v.keepOriginal)
 	}
 	if v.proven = err == nil; isDamage(err) {
 		return err
@@ -54,6 +54,11 @@ type undoing struct {
 // ProvePurges checks that each commit which a receipt lists, with the purged files put back, has
 // the old id that the receipt gives. So the purge changed nothing else. commits is the ancestry that holds the purges.
 func ProvePurges(ctx context.Context, repo *gitstore.Repo, commits []*gitstore.Commit, purges mirror.Purges) error {
+	return prove(ctx, repo, commits, purges, func(gitstore.ID, gitstore.CommitText) {})
+}
+
+// prove also tells what each rewritten commit was before the first purge of it.
+func prove(ctx context.Context, repo *gitstore.Repo, commits []*gitstore.Commit, purges mirror.Purges, was func(gitstore.ID, gitstore.CommitText)) error {
 	var undoings []*undoing
 	for _, purge := range slices.Backward(purges) {
 		u := &undoing{Purge: purge, positions: map[gitstore.ID]int{}}
@@ -66,8 +71,11 @@ func ProvePurges(ctx context.Context, repo *gitstore.Repo, commits []*gitstore.C
 		undoings = append(undoings, u)
 	}
 	for _, commit := range commits {
-		if err := cmp.Or(undo(repo, commit, undoings), ctx.Err()); err != nil {
+		original, err := undo(repo, commit, undoings)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
+		} else if !original.Tree.IsZero() {
+			was(commit.ID, original)
 		}
 	}
 	for _, u := range undoings {
@@ -79,8 +87,7 @@ func ProvePurges(ctx context.Context, repo *gitstore.Repo, commits []*gitstore.C
 }
 
 // undo takes a commit back through the purges, newest first, since a later purge rewrote what an earlier receipt calls new.
-func undo(repo *gitstore.Repo, commit *gitstore.Commit, undoings []*undoing) (err error) {
-	var text gitstore.CommitText
+func undo(repo *gitstore.Repo, commit *gitstore.Commit, undoings []*undoing) (text gitstore.CommitText, err error) {
 	var overlays []*gitstore.Overlay
 	id := commit.ID
 	for _, u := range undoings {
@@ -90,11 +97,11 @@ func undo(repo *gitstore.Repo, commit *gitstore.Commit, undoings []*undoing) (er
 		}
 		if overlays = append(overlays, u.filesAt(position)); len(overlays) == 1 {
 			if text, err = repo.ReadCommitText(id); err != nil {
-				return err
+				return text, err
 			}
 		}
 		if text.Tree, err = repo.TreeWith(commit.Tree, overlays...); err != nil {
-			return fmt.Errorf("receipt %.7s: %w", u.Commit.ID, err)
+			return text, fmt.Errorf("receipt %.7s: %w", u.Commit.ID, err)
 		}
 		for i, parent := range text.Parents {
 			if position, rewritten := u.positions[parent]; rewritten {
@@ -103,11 +110,11 @@ func undo(repo *gitstore.Repo, commit *gitstore.Commit, undoings []*undoing) (er
 		}
 		text.Seal, id = u.Rewrites[position].Seal, u.Rewrites[position].Old
 		if text.ID() != id {
-			return fmt.Errorf("commit %.7s differs from %.7s by more than the files that receipt %.7s lists", commit.ID, id, u.Commit.ID)
+			return text, fmt.Errorf("commit %.7s differs from %.7s by more than the files that receipt %.7s lists", commit.ID, id, u.Commit.ID)
 		}
 		u.proven++
 	}
-	return nil
+	return text, nil
 }
 
 func (u *undoing) filesAt(position int) *gitstore.Overlay {

@@ -33,7 +33,7 @@ func (v *verifier) checkRemote() error {
 	case v.Deep:
 		v.done("%s by their bytes (%s downloaded)", files, humanize.Bytes(uint64(comparison.BytesDownloaded)))
 	case comparison.BySize > 0:
-		v.done("%s, %d of them by size and time alone, as the remote has no checksum; --deep compares bytes", files, comparison.BySize)
+		v.done("%s, %s of them by size and time alone, as the remote has no checksum; --deep compares bytes", files, humanize.Comma(int64(comparison.BySize)))
 	default:
 		v.done("%s by size and checksum", files)
 	}

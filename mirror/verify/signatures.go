@@ -138,7 +138,14 @@ func (v *verifier) checkSignatures() error {
 		if err != nil {
 			return err
 		}
-		if code, detail := v.judgeSeal(commit, payload); code != "" {
+		code, detail := v.judgeSeal(commit.Seal, payload, commit.Committer.When)
+		// A purge signs whatever calls itself a sync, and must not make a forgery good.
+		if original, rewritten := v.originals[commit.ID]; rewritten && code == "" {
+			seal, payload := original.Signed()
+			code, detail = v.judgeSeal(seal, payload, commit.Committer.When)
+			detail = "as it was before a purge " + detail
+		}
+		if code != "" {
 			v.find(code, "", fmt.Sprintf("commit %.7s of %s %s", commit.ID, commit.Committer.When.Format(time.DateOnly), detail),
 				"if the mirror had another key then, add it to --allowed-signers, and if it had none, use a later anchor; else "+rewrittenRepair)
 		}
@@ -147,18 +154,24 @@ func (v *verifier) checkSignatures() error {
 	return nil
 }
 
-func (v *verifier) judgeSeal(commit *gitstore.Commit, payload []byte) (code, detail string) {
-	if commit.Seal == "" {
+func (v *verifier) keepOriginal(id gitstore.ID, original gitstore.CommitText) {
+	if len(v.signers) > 0 {
+		v.originals[id] = original
+	}
+}
+
+func (v *verifier) judgeSeal(seal string, payload []byte, when time.Time) (code, detail string) {
+	if seal == "" {
 		return "unsigned", "is not signed"
 	}
-	signature, err := sshsig.Unarmor([]byte(commit.Seal))
+	signature, err := sshsig.Unarmor([]byte(seal))
 	if err == nil {
 		err = sshsig.Verify(bytes.NewReader(payload), signature, signature.PublicKey, signature.HashAlgorithm, mirror.SignatureNamespace)
 	}
 	if err != nil {
 		return "bad_signature", "has no valid SSH signature"
 	}
-	if !v.signers.allow(signature.PublicKey, commit.Committer.When) {
+	if !v.signers.allow(signature.PublicKey, when) {
 		return "unknown_signer", "is signed by " + ssh.FingerprintSHA256(signature.PublicKey) + ", which is not allowed"
 	}
 	return "", ""

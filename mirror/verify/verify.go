@@ -88,11 +88,14 @@ type verifier struct {
 	// audited are the commits that the anchor does not fix.
 	audited []*gitstore.Commit
 	signers signers
+	// originals are the rewritten commits as they first were, if there are signatures to check.
+	originals map[gitstore.ID]gitstore.CommitText
 }
 
 // Run makes every check that it can. An error means that it could not start, or was interrupted.
 func Run(ctx context.Context, m *mirror.Mirror, options Options) (_ *Report, err error) {
-	v := &verifier{Mirror: m, Options: options, ctx: ctx, Report: Report{Findings: []Finding{}, Waiting: []Change{}, OtherCommits: []OtherCommit{}}}
+	v := &verifier{Mirror: m, Options: options, ctx: ctx, originals: map[gitstore.ID]gitstore.CommitText{},
+		Report: Report{Findings: []Finding{}, Waiting: []Change{}, OtherCommits: []OtherCommit{}}}
 	if err := v.prepare(); err != nil {
 		return nil, err
 	}
