@@ -26,8 +26,10 @@ linters:
     #
     #   cmd
     #   remotes
-    #   mirror/report, purge, changes, demo
-    #   mirror/monitor, verify
+    #   mirror/report, changes, demo
+    #   mirror/purge
+    #   mirror/verify
+    #   mirror/monitor
     #   mirror
     #   mirror/archive
     #   mirror/gitsetup, message, state
@@ -64,6 +66,7 @@ linters:
           files: ["**/mirror/{report,purge,changes,demo}/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/datamirror/datamirror/mirror/purge
             - github.com/datamirror/datamirror/mirror/monitor
             - github.com/datamirror/datamirror/mirror/verify
             - github.com/datamirror/datamirror/mirror/report
@@ -85,6 +88,7 @@ linters:
           files: ["**/mirror/{monitor,verify}/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/datamirror/datamirror/mirror/monitor
             - github.com/datamirror/datamirror/mirror$
             - github.com/datamirror/datamirror/mirror/archive
             - github.com/datamirror/datamirror/mirror/gitsetup
