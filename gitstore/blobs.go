@@ -8,6 +8,7 @@ import (
 	"runtime"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/zeebo/xxh3"
 
 	"github.com/datamirror/datamirror/gitstore/delta"
 	"github.com/datamirror/datamirror/gitstore/disk"
@@ -27,11 +28,17 @@ var (
 	largeTurns = make(chan struct{}, 2)
 )
 
+// QuickSum is the XXH3-128 of a blob's content. It shows that a work-tree file
+// is intact ten times faster than its id does. The zero value means "not known".
+type QuickSum [16]byte
+
 // Version is a file's new content.
 type Version struct {
 	// Path is where the file lies in the tree, and Old is its blob there now, if any.
 	Path string
 	Old  ID
+	// OldSum is the old content's QuickSum, if known.
+	OldSum QuickSum
 
 	ID ID
 	// File holds the content. Data is the same, if that is in memory.
@@ -66,7 +73,7 @@ func (b *Batch) AddBlob(v Version) (counts delta.Counts, err error) {
 
 	changes := &disk.Spool{}
 	defer func() { changes.Close() }()
-	matched := !v.Old.IsZero() && b.repo.withContent(v.Path, v.Old, func(base *disk.View) (err error) {
+	matched := !v.Old.IsZero() && b.repo.withContent(v.Path, v.Old, v.OldSum, func(base *disk.View) (err error) {
 		changes.Close()
 		changes = &disk.Spool{Dir: b.repo.packs.dir, Limit: deltaInMemory}
 		var out io.Writer = untilPointless{changes, object.Size}
@@ -104,15 +111,15 @@ func (u untilPointless) Write(p []byte) (int, error) {
 func (r *Repo) ReadFile(path string, id ID, start func() io.Writer) error {
 	smallTurns <- struct{}{}
 	defer func() { <-smallTurns }()
-	if r.withWorkFile(path, id, func(view *disk.View) error { return writing(view)(start()) }) == nil {
+	if r.withWorkFile(path, id, QuickSum{}, func(view *disk.View) error { return writing(view)(start()) }) == nil {
 		return nil
 	}
 	return r.CopyBlob(start(), id)
 }
 
-func (r *Repo) withWorkFile(path string, id ID, use func(*disk.View) error) error {
+func (r *Repo) withWorkFile(path string, id ID, sum QuickSum, use func(*disk.View) error) error {
 	return withFile(r.WorkPath(path), func(view *disk.View) error {
-		if viewID(view) != id {
+		if known := sum != (QuickSum{}); known && quickSum(view) != sum || !known && viewID(view) != id {
 			return disk.ErrChanged
 		}
 		return use(view)
@@ -130,8 +137,8 @@ func (r *Repo) CountLines(path string, id ID) int64 {
 
 // withContent calls use with a blob's bytes: from the work tree if the file
 // there is intact, else from the store. So use may be called twice.
-func (r *Repo) withContent(path string, id ID, use func(*disk.View) error) error {
-	if r.withWorkFile(path, id, use) == nil {
+func (r *Repo) withContent(path string, id ID, sum QuickSum, use func(*disk.View) error) error {
+	if r.withWorkFile(path, id, sum, use) == nil {
 		return nil
 	}
 	size, err := r.BlobSize(id)
@@ -160,6 +167,12 @@ func withFile(path string, use func(*disk.View) error) error {
 	}
 	defer view.Close()
 	return view.Steady(func() error { return use(view) })
+}
+
+func quickSum(view *disk.View) QuickSum {
+	hash := xxh3.New()
+	_, _ = view.WriteTo(hash) // a hash takes every write
+	return hash.Sum128().Bytes()
 }
 
 func viewID(view *disk.View) ID {

@@ -111,10 +111,11 @@ func Init(dir string) (*Repo, error) {
 	errs = append(errs,
 		sharing.Replace(filepath.Join(temp, "config"), []byte(config), disk.Durable),
 		sharing.Replace(filepath.Join(temp, "HEAD"), []byte(symbolicPrefix+Main+"\n"), disk.Durable))
-	if err := errors.Join(errs...); err != nil {
-		return nil, err
+	err := errors.Join(errs...)
+	if err == nil {
+		err = disk.Rename(temp, filepath.Join(dir, ".git"))
 	}
-	if err := disk.Rename(temp, filepath.Join(dir, ".git")); err != nil && !exists(filepath.Join(dir, ".git", "HEAD")) {
+	if err != nil && !exists(filepath.Join(dir, ".git", "HEAD")) {
 		return nil, err
 	}
 	if err := disk.SyncDir(dir); err != nil {

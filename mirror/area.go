@@ -122,6 +122,9 @@ func (r *run) ownerOf(path string) *area {
 	return r.areaOf(path)
 }
 
+// isDeselected reports whether the filters drop a whole dataset, and this run is to remove it.
+func (r *run) isDeselected(a *area) bool { return !a.selected && len(r.Datasets) == 0 }
+
 // needsFullPass gives the reasons that are known before the logs are read.
 func (r *run) needsFullPass(a *area) bool {
 	every, since := time.Duration(r.Config.FullEvery), r.started.Sub(a.memory.LastFull)

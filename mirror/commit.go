@@ -45,7 +45,7 @@ func (r *run) conclude(result *Result) error {
 	checkout.Wait()
 	result.Rescued = append(result.Rescued, rescued...)
 	result.Note("work tree", checkoutErr)
-	if result.Note("cache", cacheErr); cacheErr == nil && len(r.Datasets) == 0 {
+	if result.Note("cache", cacheErr); cacheErr == nil && !r.staging.Holds(r.leftOut) {
 		result.Note("cache", r.staging.Clear())
 	}
 	if result.Note("compaction", r.Repo.Unprotect()); result.Commit != nil {
@@ -54,13 +54,16 @@ func (r *run) conclude(result *Result) error {
 	return nil
 }
 
+// leftOut reports whether a path belongs to a dataset that this run was not asked for.
+func (r *run) leftOut(path string) bool { return len(r.Datasets) > 0 && !r.areaOf(path).selected }
+
 // commitTime is the sync's end, and never before its parent's, so that "as of" cannot see the future.
 func (r *run) commitTime() time.Time {
 	when := r.Now()
 	if r.Import != nil {
 		when = r.Import.AsOf
 	}
-	return slices.MaxFunc([]time.Time{when, r.tip.Committer.When}, time.Time.Compare).In(r.Config.Location())
+	return slices.MaxFunc([]time.Time{when, r.tip.Committer.When}, time.Time.Compare).In(r.zone)
 }
 
 // restoreEdited puts back the vendor's version of mirrored files that people

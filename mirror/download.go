@@ -7,6 +7,8 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/gitstore/disk"
 	"github.com/datamirror/datamirror/mirror/state"
@@ -40,13 +42,17 @@ type download struct {
 	stamp    state.Stamp
 	size     int64
 	blob     gitstore.ID
+	sum      gitstore.QuickSum
 	verified bool
 	// data is the content of a small file, in the worker's buffer.
 	data []byte
 }
 
 // workspace is the memory that one worker reuses from file to file.
-type workspace struct{ buffers [2][]byte }
+type workspace struct {
+	buffers [2][]byte
+	quick   xxh3.Hasher
+}
 
 func (w *workspace) buffer(i int, size int64) []byte {
 	if size < 0 || size >= chunkSize {

@@ -89,7 +89,7 @@ func (r *run) readLog(a *area, path string) {
 		return
 	}
 	fresh := !known || old.Blob != found.print.Blob || !old.Agrees(found.print.Stamp)
-	date, isDated := feed.LogDate(path, r.Config.Location())
+	date, isDated := feed.LogDate(path, r.zone)
 	closes := slices.MaxFunc([]time.Time{date, found.print.Time()}, time.Time.Compare).Add(openFor)
 	a.logs[path] = state.Log{Fingerprint: found.print, Open: r.started.Before(closes) && r.Import == nil}
 	if fresh && (known || found.print.Blob != found.old) {
@@ -111,6 +111,8 @@ func (r *run) takeLines(a *area, log state.Fingerprint, fresh bool, before gitst
 	if fresh && !before.IsZero() && before != log.Blob {
 		_ = r.eachLine(log.Path, before, func(line string) { oldLines[line] = true }) // it only saves requests
 	}
+	// Only these logs decide what a file's absence means; years of the others would fill memory.
+	decides := a.logs[log.Path].Open || a.isDeleteLog(log.Path)
 	resolver := feed.NewResolver(r.remote.traits.Root, a.name)
 	err := r.eachLine(log.Path, log.Blob, func(line string) {
 		isNew := fresh && before != log.Blob && !oldLines[line]
@@ -125,7 +127,7 @@ func (r *run) takeLines(a *area, log state.Fingerprint, fresh bool, before gitst
 				r.refuse(a, path, state.UnsafeName, err.Error()+"; named by "+log.Path)
 			}
 		} else if r.isData(a, path) {
-			a.mention(path).add(log, fresh, isNew)
+			a.mention(path).add(log, fresh, isNew, decides)
 		}
 	})
 	if a.full = a.full || err != nil; err != nil && fresh && before != log.Blob {
@@ -133,8 +135,8 @@ func (r *run) takeLines(a *area, log state.Fingerprint, fresh bool, before gitst
 	}
 }
 
-func (m *mention) add(log state.Fingerprint, fresh, isNewLine bool) {
-	if len(m.logs) == 0 || m.logs[len(m.logs)-1] != log.Path {
+func (m *mention) add(log state.Fingerprint, fresh, isNewLine, decides bool) {
+	if decides && (len(m.logs) == 0 || m.logs[len(m.logs)-1] != log.Path) {
 		m.logs = append(m.logs, log.Path)
 	}
 	m.strict, m.likely = m.strict || fresh, m.likely || isNewLine

@@ -30,7 +30,7 @@ func (r *run) remember(verdicts []*verdict, tree gitstore.ID, when time.Time) er
 		case err != nil:
 		case v.selected && (v.isOutside() || !folder.ID.IsZero() || len(v.pending)+len(v.refused) > 0):
 			err = errors.Join(r.rememberPrints(v, fetched[v.area]), r.rememberArea(v, folder.ID, when))
-		case folder.ID.IsZero() && !v.isOutside():
+		case !v.isOutside() && (folder.ID.IsZero() || r.isDeselected(v.area)):
 			err = r.cache.Forget(v.name)
 		}
 		errs = append(errs, err)

@@ -68,7 +68,7 @@ func (r *run) eachCommitted(a *area, visit func(path string, id gitstore.ID) err
 
 // findUnlisted accounts for the committed files of an area that a full pass did not meet, or that are no longer selected.
 func (r *run) findUnlisted(v *verdict) error {
-	deselected := !v.isOutside() && !r.filter.MayHold(v.name) && len(r.Datasets) == 0
+	deselected := r.isDeselected(v.area)
 	if !deselected && (!v.selected || !v.full) {
 		return nil
 	}

@@ -45,6 +45,7 @@ type transfer struct {
 }
 
 func (t *transfer) run(ctx context.Context, body io.Reader) (download, error) {
+	t.quick.Reset()
 	err := t.receive(ctx, body)
 	t.summing.Wait()
 	if err == nil && t.done != t.stamp.Size {
@@ -55,7 +56,7 @@ func (t *transfer) run(ctx context.Context, body io.Reader) (download, error) {
 		}
 	}
 	got := download{stamp: t.stamp, size: t.done, blob: gitstore.ID(t.blob.Sum(nil)), verified: t.checksum != nil && t.checksum.Hex() == t.stamp.Checksum}
-	if t.chunks == 1 {
+	if got.sum = t.quick.Sum128().Bytes(); t.chunks == 1 {
 		got.data = t.last
 	}
 	return got, err
@@ -117,6 +118,7 @@ func (t *transfer) hash(chunk []byte, isLast bool) {
 		t.summing.Go(func() { _, _ = t.checksum.Write(chunk) })
 	}
 	_, _ = t.blob.Write(chunk)
+	_, _ = t.quick.Write(chunk)
 	t.done, t.chunks, t.last = t.done+int64(len(chunk)), t.chunks+1, chunk
 }
 

@@ -120,6 +120,13 @@ func (a address) backend() backend {
 	return b
 }
 
+// mayRedirect reports whether the first answer may be Amazon's redirect to the
+// bucket's region, which makes requests that are in flight meanwhile fail.
+func (a address) mayRedirect() bool {
+	endpoint, _ := a.options.Get("endpoint")
+	return a.info.Name == "s3" && (endpoint == "" || strings.Contains(endpoint, "amazonaws"))
+}
+
 // publicOptions are sensitive to rclone, but no credentials, and an error is of little use without them.
 var publicOptions = []string{"host", "user", "username", "account", "project_number", "namespace", "upstreams"}
 

@@ -25,7 +25,7 @@ func Open(ctx context.Context, settings Settings) (*Remote, error) {
 		return nil, err
 	}
 	r := &Remote{backend: a.backend(), scrubber: a.scrubber()}
-	r.turns = newTurns(r.connections)
+	r.turns = newTurns(r.connections, a.mayRedirect())
 	r.traits = mirror.Traits{Root: a.Path, Transfers: cmp.Or(settings.Transfers, r.transfers)}
 	r.traits.Name, _ = Name(settings.Remote, settings.Dir) // resolve has parsed it
 	if settings.Notices != nil {

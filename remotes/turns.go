@@ -20,8 +20,11 @@ type turns struct {
 	pace     <-chan time.Time
 }
 
-func newTurns(connections int) *turns {
+func newTurns(connections int, firstGoesAlone bool) *turns {
 	t := &turns{contacted: make(chan struct{})}
+	if !firstGoesAlone {
+		t.firstRequest.Do(func() { close(t.contacted) })
+	}
 	if connections > 0 {
 		t.idle, t.pace = make(chan struct{}, connections), time.Tick(connectionPace)
 		t.idle <- struct{}{}
@@ -35,7 +38,6 @@ func (t *turns) take() (answered func()) {
 	if t.idle != nil {
 		return t.takeConnection()
 	}
-	// S3's redirect to a bucket's region makes concurrent requests fail, so the first goes alone.
 	t.firstRequest.Do(func() { answered = sync.OnceFunc(func() { close(t.contacted) }) })
 	if answered != nil {
 		return answered

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -63,7 +62,7 @@ func (c *syncCommand) Run(e *environment) error {
 }
 
 func (c *syncCommand) job(e *environment, cfg *config.Config) (job monitor.Job, err error) {
-	tuneCollector()
+	ballast = make([]byte, 64<<20)
 	job = monitor.Job{Config: cfg, HookOutput: e.stderr, Options: mirror.Options{
 		Full: c.Full, DryRun: c.DryRun, AllowDeletes: c.AllowDeletes, Now: e.now, Driver: driverCommand(), Progress: &mirror.Progress{},
 	}}
@@ -95,10 +94,6 @@ func (c *syncCommand) snapshot(cfg *config.Config) (*mirror.Import, error) {
 	return &mirror.Import{AsOf: asOf.Time, Remote: name}, err
 }
 
-// tuneCollector trades memory for time: the storage SDKs make much garbage and keep little.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(300)
-		debug.SetMemoryLimit(400 << 20)
-	}
-}
+// ballast is never touched, so it takes no memory, but the collector counts it.
+// The storage SDKs make much garbage and keep little; without it, a sync collects all the time.
+var ballast []byte //nolint:unused // only the collector reads it

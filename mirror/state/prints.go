@@ -33,8 +33,8 @@ func (s Store) SaveFingerprints(dataset string, prints Fingerprints) error {
 	return s.write(s.path(dataset, printsSuffix), data)
 }
 
-// A record is the blob, three numbers, two flags and two lengths; then the path and the checksum.
-const recordHead = 20 + 3*8 + 2 + 2*2
+// A record is the blob, three numbers, two flags, two lengths and the sum; then the path and the checksum.
+const recordHead = 20 + 3*8 + 2 + 2*2 + 16
 
 func (f *Fingerprint) appendTo(data []byte) []byte {
 	data = append(data, f.Blob[:]...)
@@ -47,12 +47,12 @@ func (f *Fingerprint) appendTo(data []byte) []byte {
 		}
 	}
 	data = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(data, uint16(len(f.Path))), uint16(len(f.Checksum)))
-	return append(append(data, f.Path...), f.Checksum...)
+	return append(append(append(data, f.Sum[:]...), f.Path...), f.Checksum...)
 }
 
 // decodePrints stops at a record that is cut short.
 func decodePrints(data []byte) Fingerprints {
-	text, prints := string(data), make(Fingerprints, 0, len(data)/96)
+	text, prints := string(data), make(Fingerprints, 0, len(data)/112)
 	for at := 0; at+recordHead <= len(data); {
 		head := data[at:]
 		number := func(i int) int64 { return int64(binary.LittleEndian.Uint64(head[20+8*i:])) }
@@ -62,7 +62,7 @@ func decodePrints(data []byte) Fingerprints {
 			break
 		}
 		prints = append(prints, Fingerprint{
-			Path: text[at+recordHead : pathEnd], Blob: [20]byte(head), Stamp: Stamp{number(0), number(1), text[pathEnd:end]},
+			Path: text[at+recordHead : pathEnd], Blob: [20]byte(head), Sum: [16]byte(head[50:]), Stamp: Stamp{number(0), number(1), text[pathEnd:end]},
 			FetchedAt: number(2), Verified: head[44] == 1, Settled: head[45] == 1,
 		})
 		at = end

@@ -81,6 +81,16 @@ func (st *Staging) File(path string) string {
 // Earlier returns what an earlier run downloaded for a path, or nil.
 func (st *Staging) Earlier(path string) *Fingerprint { return st.earlier[path] }
 
+// Holds reports whether an earlier run downloaded a path that matches.
+func (st *Staging) Holds(matches func(path string) bool) bool {
+	for path := range st.earlier {
+		if matches(path) {
+			return true
+		}
+	}
+	return false
+}
+
 // Record notes that a path's file is complete. Ready must have succeeded.
 func (st *Staging) Record(print *Fingerprint) error {
 	entry := print.appendTo(make([]byte, entryHead, 256))

@@ -30,6 +30,7 @@ func (s Stamp) Agrees(other Stamp) bool {
 type Fingerprint struct {
 	Path string
 	Blob gitstore.ID
+	Sum  gitstore.QuickSum
 	Stamp
 	// FetchedAt is the first fetch with this stamp, in seconds since 1970.
 	FetchedAt int64
