@@ -4,16 +4,17 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/datamirror/datamirror/gitstore/disk"
 	"github.com/datamirror/datamirror/gitstore/index"
 )
+
+// Deleting a file's old version waits for the disk, so more files than cores are updated at once.
+const fileWorkers = 32
 
 // Rescue tells where a local edit was put before its file was replaced or removed.
 type Rescue struct {
@@ -33,8 +34,9 @@ type checkout struct {
 	// afterRestart limits the update to files that a power cut may have left incomplete.
 	afterRestart bool
 
-	folders   sync.Map // path to func() error
-	rescueDir string
+	folders       sync.Map // path to func() error
+	stagedFolders map[string]*stagedFolder
+	rescueDir     string
 
 	mu      sync.Mutex
 	rescues []Rescue
@@ -48,6 +50,8 @@ type fileUpdate struct {
 	// ours are the earlier blobs of the path. Any other content there is the user's.
 	ours []ID
 
+	// arrived says that the file came with its folder.
+	arrived bool
 	// entry is what the index must say afterwards; nil leaves the index as it is.
 	entry *index.Entry
 }
@@ -134,7 +138,8 @@ func (c *checkout) apply(updates []fileUpdate) {
 			c.note(c.update(&updates[i]))
 		}
 	}
-	inParallel(len(updates), func(i int) {
+	c.findStagedFolders(updates)
+	withWorkers(fileWorkers, len(updates), func(i int) {
 		if !updates[i].id.IsZero() {
 			c.note(c.update(&updates[i]))
 		}
@@ -161,18 +166,4 @@ func (c *checkout) readIndex() error {
 		c.entries, err = index.Decode(data)
 	}
 	return err
-}
-
-// inParallel calls do for each number below count, on every core.
-func inParallel(count int, do func(i int)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(count, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-				do(i)
-			}
-		})
-	}
-	workers.Wait()
 }

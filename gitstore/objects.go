@@ -25,11 +25,11 @@ type Blob = delta.Content
 // ErrMissing says that the repository lacks an object.
 var ErrMissing = errors.New("missing from the repository")
 
-// NewBlobHash returns the hash that gives new content of the given size its id.
-// Like git's, it detects a crafted SHA-1 collision.
-func NewBlobHash(size int64) hash.Hash { return plumbing.NewHasher(plumbing.BlobObject, size).Hash }
+// NewBlobHash returns the hash that gives content of the given size its id.
+func NewBlobHash(size int64) hash.Hash { return newCheck(plumbing.BlobObject, size) }
 
-// newCheck is the faster hash, for content whose id is known or that we made ourselves.
+// newCheck is plain SHA-1. Looking for crafted collisions as well takes half as long
+// again; `git fsck` does that for an auditor, and a sync has the QuickSum to tell twins apart.
 func newCheck(kind plumbing.ObjectType, size int64) hash.Hash {
 	h := sha1.New()
 	_, _ = fmt.Fprintf(h, "%s %d\x00", kind, size)

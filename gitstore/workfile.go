@@ -23,7 +23,14 @@ const RescuedDir = "rescued"
 func (c *checkout) update(u *fileUpdate) error {
 	indexed := c.indexed(u.path)
 	entry := &index.Entry{Path: u.path, ID: u.id, Mode: uint32(filemode.Regular)}
+	if !u.id.IsZero() && (indexed == nil || !indexed.Skipped()) {
+		_ = c.ensureFolder(path.Dir(u.path)) // replace meets the same error
+	}
 	info, err := os.Lstat(c.repo.WorkPath(u.path))
+	if u.arrived && indexed == nil && err == nil {
+		entry.Stat, u.entry = disk.StatOf(info), entry
+		return nil
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) && !errors.Is(err, syscall.ENAMETOOLONG) {
 		return err
 	}
@@ -61,7 +68,7 @@ func (c *checkout) replace(u *fileUpdate, indexed *index.Entry, info fs.FileInfo
 		return c.remove(u.path)
 	}
 	if present != u.id {
-		if err := c.place(u.path, u.id); err != nil {
+		if err := c.place(u.path, u.id, !present.IsZero()); err != nil {
 			return err
 		}
 	}
@@ -124,16 +131,18 @@ func (c *checkout) rescue(name, saveAs string, save func(to string) error) error
 	return nil
 }
 
-func (c *checkout) place(name string, id ID) error {
-	source := c.staged(name, id)
-	if source == "" || !exists(source) {
-		source = pack.TempPath(c.repo.packs.dir)
-		defer os.Remove(source)
-		if err := c.repo.WriteBlob(source, id); err != nil {
+func (c *checkout) place(name string, id ID, replaces bool) error {
+	if staged := c.staged(name, id); staged != "" {
+		if err := disk.Install(staged, c.repo.WorkPath(name), replaces); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	return disk.Rename(source, c.repo.WorkPath(name))
+	source := pack.TempPath(c.repo.packs.dir)
+	defer os.Remove(source)
+	if err := c.repo.WriteBlob(source, id); err != nil {
+		return err
+	}
+	return disk.Install(source, c.repo.WorkPath(name), replaces)
 }
 
 func (c *checkout) remove(name string) error {
@@ -173,6 +182,9 @@ func (c *checkout) ensureFolder(dir string) error {
 				if err := c.moveAside(dir); err != nil {
 					return err
 				}
+			}
+			if !exists(c.repo.WorkPath(dir)) && c.moveFolder(dir) {
+				return nil
 			}
 			return c.repo.Sharing.MkdirAll(c.repo.WorkPath(dir))
 		}))

@@ -126,7 +126,7 @@ func (t *transfer) attempt(ctx context.Context, object Object, file string, have
 	if object.Handle == nil {
 		t.progress.BytesExpected.Add(max(stamp.Size, 0))
 	}
-	if t.file, err = t.sharing.Create(file); err != nil {
+	if t.file, err = t.sharing.CreateWithFolder(file); err != nil {
 		return download{}, localError{err}
 	}
 	if t.stamp, t.blob = stamp, gitstore.NewBlobHash(stamp.Size); stamp.Checksum != "" {

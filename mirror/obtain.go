@@ -147,6 +147,9 @@ func (l *lookup) obtain(w *workspace) (err error) {
 	} else if err != nil {
 		return err
 	}
+	if l.known != nil && l.known.Blob == got.blob && l.known.Sum != got.sum && l.known.Sum != (gitstore.QuickSum{}) {
+		return errors.New("its new content has the same SHA-1 as the old, so git cannot store it")
+	}
 	l.found.print = l.fingerprint(got)
 	_ = l.staging.Record(&l.found.print) // without its entry, a crash costs one more download
 	if got.blob == l.found.old || l.DryRun && !l.isLog {

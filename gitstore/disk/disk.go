@@ -92,6 +92,18 @@ func (s Sharing) Create(path string) (*File, error) {
 	return s.Open(path, os.O_RDWR|os.O_TRUNC, 0o666)
 }
 
+// CreateWithFolder is Create for a file whose folder may be missing.
+func (s Sharing) CreateWithFolder(path string) (*File, error) {
+	file, err := s.Create(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return file, err
+	}
+	if err := s.MkdirAll(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	return s.Create(path)
+}
+
 // Durability says whether a write must outlive a power cut.
 type Durability bool
 
@@ -104,10 +116,7 @@ const (
 // Replace swaps the file at path for one holding data, so that readers see the old or the new.
 // The caller holds the mirror's lock, which makes the fixed temporary name safe.
 func (s Sharing) Replace(path string, data []byte, durability Durability) error {
-	if err := s.MkdirAll(filepath.Dir(path)); err != nil {
-		return err
-	}
-	file, err := s.Create(path + ".new")
+	file, err := s.CreateWithFolder(path + ".new")
 	if err != nil {
 		return err
 	}
@@ -117,6 +126,12 @@ func (s Sharing) Replace(path string, data []byte, durability Durability) error 
 // Rename moves a file or folder, replacing any file at to.
 func Rename(from, to string) error {
 	return attempt("rename", to, func() error { return os.Rename(from, to) })
+}
+
+// Install moves a file to a path, replacing any file there. It is the quick Rename for
+// the work tree, which a crash may leave incomplete. replaces says whether a file is expected there.
+func Install(from, to string, replaces bool) error {
+	return attempt("rename", to, func() error { return install(from, to, replaces) })
 }
 
 // Remove deletes a file or an empty folder. One that is gone already is no error.

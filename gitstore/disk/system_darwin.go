@@ -14,3 +14,5 @@ func BootID() string {
 	id, _ := syscall.Sysctl("kern.bootsessionuuid")
 	return id
 }
+
+func install(from, to string, _ bool) error { return os.Rename(from, to) }

@@ -30,3 +30,5 @@ func systemStat(info fs.FileInfo) Stat {
 	created := info.Sys().(*syscall.Win32FileAttributeData).CreationTime.Nanoseconds()
 	return Stat{ChangeSec: uint32(created / 1e9), ChangeNano: uint32(created % 1e9)}
 }
+
+func install(from, to string, _ bool) error { return os.Rename(from, to) }

@@ -5,9 +5,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/datamirror/datamirror/gitstore/disk"
 )
@@ -23,6 +27,7 @@ type Staging struct {
 	dir     string
 	source  string
 	earlier map[string]*Fingerprint
+	names   sync.Map
 
 	// Ready creates the folder and the journal on its first call.
 	Ready   func() error
@@ -73,9 +78,25 @@ func (st *Staging) readJournal() (intact int64) {
 	return intact
 }
 
-// File is where the download of a path goes.
+// File is where the download of a path goes. Where that is safe on any file system, it has its
+// own name, in a folder that stands for its own, so that a new folder can enter the work tree whole.
 func (st *Staging) File(path string) string {
-	return st.dir + string(filepath.Separator) + fileName(path)
+	const separator = string(filepath.Separator)
+	cut := strings.LastIndexByte(path, '/') + 1
+	if name := path[cut:]; runtime.GOOS == "linux" && isPlainName(name) {
+		// On a disk that ignores letter case, two downloads must not share a file.
+		if owner, _ := st.names.LoadOrStore(path[:cut]+strings.ToLower(name), path); owner == path {
+			return st.dir + separator + fileName(path[:cut]) + ".d" + separator + name
+		}
+	}
+	return st.dir + separator + fileName(path)
+}
+
+func isPlainName(name string) bool {
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' && r != '_' && r != '-'
+	}
+	return len(name) < 128 && !strings.ContainsFunc(name, odd) && !strings.HasSuffix(name, ".") && norm.NFC.IsNormalString(name)
 }
 
 // Earlier returns what an earlier run downloaded for a path, or nil.
