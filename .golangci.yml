@@ -154,7 +154,7 @@ linters:
           files: ["**/mirror/records/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/datamirror/datamirror/mirror/records/
+            - github.com/datamirror/datamirror/gitstore/disk
             - github.com/datamirror/datamirror/mirror/hint
             - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours

@@ -159,12 +159,8 @@ func (b *Batch) addDelta(object pack.Object, base ID, changes *disk.Spool) (adde
 	if !hasRoom(reader, offset) {
 		return false, nil
 	}
-	data, err := changes.Reader()
-	if err != nil {
-		return false, err
-	}
 	entry := pack.Object{ID: object.ID, Size: changes.Size(), Base: base}
-	err = b.addEntry(entry, object.Size, io.NewSectionReader(data, 0, entry.Size), func(w *pack.Writer) error {
+	err = b.addEntry(entry, object.Size, changes.Reader(), func(w *pack.Writer) error {
 		copied, err := w.Carry(reader, offset)
 		b.mu.Lock()
 		defer b.mu.Unlock()

@@ -15,11 +15,7 @@ import (
 	"github.com/datamirror/datamirror/gitstore/pack"
 )
 
-const (
-	largeBlob = 4 << 20
-	// A delta beyond this size waits on disk.
-	deltaInMemory = 16 << 20
-)
+const largeBlob = 4 << 20
 
 // Storing is bound by the processor, so downloads take turns at it; that keeps
 // memory level however many run. A large file can touch 200 MB while it is matched.
@@ -71,11 +67,10 @@ func (b *Batch) AddBlob(v Version) (counts delta.Counts, err error) {
 	turns <- struct{}{}
 	defer func() { <-turns }()
 
-	changes := &disk.Spool{}
-	defer func() { changes.Close() }()
+	changes := &disk.Spool{Dir: b.repo.packs.dir}
+	defer changes.Close()
 	matched := !v.Old.IsZero() && b.repo.withContent(v.Path, v.Old, v.OldSum, func(base *disk.View) (err error) {
-		changes.Close()
-		changes = &disk.Spool{Dir: b.repo.packs.dir, Limit: deltaInMemory}
+		changes.Close() // an earlier try may have left part of a delta
 		var out io.Writer = untilPointless{changes, object.Size}
 		if len(base.Data) > delta.MaxSize || object.Size > delta.MaxSize {
 			out = io.Discard
@@ -141,6 +136,11 @@ func (r *Repo) withContent(path string, id ID, sum QuickSum, use func(*disk.View
 	if r.withWorkFile(path, id, sum, use) == nil {
 		return nil
 	}
+	return r.withCopy(r.packs.dir, id, use)
+}
+
+// withCopy calls use with a blob's bytes, which for a large one lie in a file in dir meanwhile.
+func (r *Repo) withCopy(dir string, id ID, use func(*disk.View) error) error {
 	size, err := r.BlobSize(id)
 	if err != nil {
 		return err
@@ -152,12 +152,15 @@ func (r *Repo) withContent(path string, id ID, sum QuickSum, use func(*disk.View
 		}
 		return use(&disk.View{Data: content.Bytes()})
 	}
-	temp := pack.TempPath(r.packs.dir)
-	defer os.Remove(temp)
-	if err := r.WriteBlob(temp, id); err != nil {
+	temp, err := os.CreateTemp(dir, pack.TempPrefix)
+	if err != nil {
 		return err
 	}
-	return withFile(temp, use)
+	defer os.Remove(temp.Name())
+	if err := errors.Join(r.CopyBlob(temp, id), temp.Close()); err != nil {
+		return err
+	}
+	return withFile(temp.Name(), use)
 }
 
 func withFile(path string, use func(*disk.View) error) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
@@ -39,18 +40,23 @@ type Signer func(payload []byte) (string, error)
 
 // ReadCommit reads one commit.
 func (r *Repo) ReadCommit(id ID) (*Commit, error) {
-	decoded, err := r.decodeCommit(id)
+	text, err := r.readText(id, plumbing.CommitObject)
 	if err != nil {
 		return nil, err
 	}
-	return &Commit{id, decoded.TreeHash, decoded.ParentHashes, decoded.Author, decoded.Committer, decoded.Message, decoded.PGPSignature}, nil
+	// go-git gets only the headers, since it would copy a long message line by line.
+	headers, message, _ := strings.Cut(text, "\n\n")
+	c, err := decodeCommit(id, headers+"\n\n")
+	if err != nil {
+		return nil, err
+	}
+	return &Commit{id, c.TreeHash, c.ParentHashes, c.Author, c.Committer, message, c.PGPSignature}, nil
 }
 
-func (r *Repo) decodeCommit(id ID) (*object.Commit, error) {
-	encoded, err := r.encodedObject(plumbing.CommitObject, id)
-	if err != nil {
-		return nil, err
-	}
+func decodeCommit(id ID, text string) (*object.Commit, error) {
+	encoded := &plumbing.MemoryObject{}
+	encoded.SetType(plumbing.CommitObject)
+	_, _ = io.WriteString(encoded, text) // memory takes every write
 	var decoded object.Commit
 	if err := decoded.Decode(encoded); err != nil {
 		return nil, fmt.Errorf("commit %s: %w", id, err)
@@ -71,7 +77,11 @@ func (r *Repo) encodedObject(kind plumbing.ObjectType, id ID) (plumbing.EncodedO
 
 // SignedPayload returns the bytes that a commit's Seal signs.
 func (r *Repo) SignedPayload(id ID) ([]byte, error) {
-	decoded, err := r.decodeCommit(id)
+	text, err := r.readText(id, plumbing.CommitObject)
+	if err != nil {
+		return nil, err
+	}
+	decoded, err := decodeCommit(id, text)
 	if err != nil {
 		return nil, err
 	}

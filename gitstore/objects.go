@@ -8,11 +8,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
-	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/datamirror/datamirror/gitstore/delta"
 	"github.com/datamirror/datamirror/gitstore/pack"
@@ -230,21 +228,4 @@ func (r *Repo) objectSize(id ID, kind plumbing.ObjectType) (size int64, err erro
 		return err
 	})
 	return size, err
-}
-
-// ReadLongCommit is ReadCommit at half the cost for a commit with a long message, which go-git would copy line by line.
-func (r *Repo) ReadLongCommit(id ID) (*Commit, error) {
-	text, err := r.readText(id, plumbing.CommitObject)
-	if err != nil {
-		return nil, err
-	}
-	headers, message, _ := strings.Cut(text, "\n\n")
-	var encoded plumbing.MemoryObject
-	encoded.SetType(plumbing.CommitObject)
-	_, _ = encoded.Write([]byte(headers + "\n\n")) // memory takes every write
-	var c object.Commit
-	if err := c.Decode(&encoded); err != nil {
-		return nil, fmt.Errorf("commit %s: %w", id, err)
-	}
-	return &Commit{id, c.TreeHash, c.ParentHashes, c.Author, c.Committer, message, c.PGPSignature}, nil
 }

@@ -33,8 +33,8 @@ type downloader struct {
 	progress *Progress
 
 	matched, mismatched atomic.Int64
-	// extraStreams limits the connections that large files add to the transfers.
-	extraStreams chan struct{}
+	// streams counts the bodies being read, ranges included.
+	streams atomic.Int64
 }
 
 // download is one version of a file, as it arrived.
@@ -112,7 +112,9 @@ func (d *downloader) judge(got download, doubted *download) error {
 }
 
 func (t *transfer) attempt(ctx context.Context, object Object, file string, have func(state.Stamp) bool) (download, error) {
-	body, stamp, err := t.remote.Open(ctx, object, 0)
+	t.streams.Add(1)
+	defer t.streams.Add(-1)
+	body, stamp, err := t.remote.Open(ctx, object, Part{})
 	if err != nil {
 		return download{}, err
 	}

@@ -31,6 +31,9 @@ type Object struct {
 	Handle any
 }
 
+// Part is a range of a file. The zero Part is the whole file.
+type Part struct{ Start, Length int64 }
+
 // Checksum computes what Stamp.Checksum holds.
 type Checksum interface {
 	io.Writer
@@ -62,7 +65,7 @@ type Source interface {
 	List(ctx context.Context, dir string, flat bool, visit func(Object) error) error
 	// Stat describes the file at path.
 	Stat(ctx context.Context, path string) (Object, error)
-	// Open reads a file from offset on, and describes the version that it reads.
+	// Open reads a file, or a part of it, and describes the version that it reads.
 	// If the file can change under a read, the reader checks at the end that it did not.
-	Open(ctx context.Context, object Object, offset int64) (io.ReadCloser, state.Stamp, error)
+	Open(ctx context.Context, object Object, part Part) (io.ReadCloser, state.Stamp, error)
 }

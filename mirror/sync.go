@@ -110,7 +110,7 @@ func (m *Mirror) newRun(ctx context.Context, source Source, options Options) (*r
 	if r.progress == nil {
 		r.progress = &Progress{}
 	}
-	r.extraStreams, r.listings = make(chan struct{}, r.remote.traits.Transfers/2), make(chan struct{}, r.remote.traits.Transfers)
+	r.listings = make(chan struct{}, r.remote.traits.Transfers)
 	if err := r.readTip(); err != nil {
 		return nil, err
 	}

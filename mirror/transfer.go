@@ -17,10 +17,10 @@ import (
 
 const (
 	// A download that has waited this long on the network, at less than slowRate, is split into ranges.
-	splitAfter = 150 * time.Millisecond
+	splitAfter = 60 * time.Millisecond
 	slowRate   = 100 << 20
-	minRange   = 4 << 20
-	maxRanges  = 16
+	minRange   = 1 << 20
+	maxRanges  = 64
 )
 
 var errReplaced = errors.New("the file was replaced while it was being downloaded")
@@ -128,13 +128,13 @@ func (t *transfer) reserveStreams() (streams int) {
 	if !t.mayRange || time.Since(t.stamp.Time()).Abs() < time.Minute && t.checksum == nil {
 		return 0
 	}
+	// While many files are in flight, the link is full without ranges.
 	for int64(streams+2) <= min((t.stamp.Size-t.done)/minRange, maxRanges) {
-		select {
-		case t.extraStreams <- struct{}{}:
-			streams++
-		default:
-			return streams
+		if t.streams.Add(1) > int64(t.remote.traits.Transfers/2) {
+			t.streams.Add(-1)
+			break
 		}
+		streams++
 	}
 	return streams
 }
@@ -146,7 +146,7 @@ func (t *transfer) receiveRanges(ctx context.Context, body io.Reader, streams in
 	group, ctx := errgroup.WithContext(ctx)
 	for start := firstEnd; start < t.stamp.Size; start += length {
 		group.Go(func() error {
-			defer func() { <-t.extraStreams }()
+			defer t.streams.Add(-1)
 			return t.receiveRange(ctx, start, length)
 		})
 	}
@@ -177,7 +177,7 @@ func (t *transfer) receiveRanges(ctx context.Context, body io.Reader, streams in
 }
 
 func (t *transfer) receiveRange(ctx context.Context, start, length int64) error {
-	body, stamp, err := t.remote.Open(ctx, Object{Path: t.path}, start)
+	body, stamp, err := t.remote.Open(ctx, Object{Path: t.path}, Part{start, length})
 	if err != nil {
 		return err
 	}

@@ -249,7 +249,7 @@ func TestLocalFileOverwrittenDuringItsReadIsNoticed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	body, _, err := remote.Open(t.Context(), mirror.Object{Path: "a.csv"}, 0)
+	body, _, err := remote.Open(t.Context(), mirror.Object{Path: "a.csv"}, mirror.Part{})
 	if err != nil {
 		t.Fatal(err)
 	}

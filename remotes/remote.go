@@ -137,17 +137,21 @@ func (r *Remote) Stat(ctx context.Context, path string) (mirror.Object, error) {
 }
 
 // Open implements mirror.Source.
-func (r *Remote) Open(ctx context.Context, wanted mirror.Object, offset int64) (_ io.ReadCloser, _ state.Stamp, err error) {
+func (r *Remote) Open(ctx context.Context, wanted mirror.Object, part mirror.Part) (_ io.ReadCloser, _ state.Stamp, err error) {
+	var options []fs.OpenOption
+	if part != (mirror.Part{}) {
+		// Rclone drops the range of an object whose size it does not know.
+		if wanted, err = r.Stat(ctx, wanted.Path); err != nil {
+			return nil, state.Stamp{}, err
+		}
+		options = append(options, &fs.RangeOption{Start: part.Start, End: part.Start + part.Length - 1})
+	}
 	defer r.turns.take()()
 	object, described := wanted.Handle.(fs.Object)
 	if !described {
 		if object, err = r.fs.NewObject(ctx, r.toRclone(wanted.Path)); err != nil {
 			return nil, state.Stamp{}, r.translate(err)
 		}
-	}
-	var options []fs.OpenOption
-	if offset > 0 {
-		options = append(options, &fs.SeekOption{Offset: offset})
 	}
 	content, err := object.Open(ctx, options...)
 	if err != nil {

@@ -145,6 +145,17 @@ func playFeed(s *enginetest.Site) {
 	s.Put("docs/readme.txt", "outside any dataset")
 	s.Converge()
 
+	// Ranges are what a slow download is split into.
+	source, err := s.Connect(s.T.Context())
+	s.Must(err)
+	defer source.Close()
+	body, stamp, err := source.Open(s.T.Context(), mirror.Object{Path: "売上/large.csv"}, mirror.Part{Start: 45, Length: 3})
+	s.Must(err)
+	defer body.Close()
+	if part, err := io.ReadAll(body); string(part) != "row" || stamp.Size != 43*20000 {
+		s.T.Fatalf("a range gave %.20q of %d bytes: %v", part, stamp.Size, err)
+	}
+
 	// Named by a log, so asked for by name; equal in size, and perhaps in time.
 	s.NextDay()
 	for _, name := range awkwardNames {

@@ -5,8 +5,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -59,7 +57,7 @@ The mirror is a plain git repository. Try next:
   git log --stat
   git diff days/2026-05-28 days/2026-05-29
   git show days/2026-05-29:%s
-`, shellWord(filepath.Join(dir, "data")), demo.File(4))
+`, hint.ShellWord(filepath.Join(dir, "data")), demo.File(4))
 	return nil
 }
 
@@ -82,12 +80,4 @@ func (c *demoCommand) folder() (string, error) {
 		return "", hint.Usage(hint.With(fmt.Errorf("%s is not empty", dir), "name a new folder"))
 	}
 	return dir, os.MkdirAll(dir, 0o777)
-}
-
-// shellWord makes a path safe to paste into a shell.
-func shellWord(path string) string {
-	if regexp.MustCompile(`^[\w./-]+$`).MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }

@@ -100,7 +100,7 @@ func (c *initCommand) show(e *environment, remote string, preview mirror.Preview
 	}
 	path, next := filepath.Join(c.Dir, config.FileName), "datamirror sync"
 	if path != config.FileName {
-		next += " -c " + shellWord(path)
+		next += " -c " + hint.ShellWord(path)
 	}
 	fmt.Fprintf(e.stdout, "Wrote %s. Next: %s\n", path, next)
 }

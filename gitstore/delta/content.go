@@ -48,12 +48,11 @@ func Whole(size int64, fill func(io.Writer) error) (*Content, error) {
 	if spool.Size() != size {
 		return nil, io.ErrUnexpectedEOF
 	}
-	var err error
 	kept := store{memory: spool.Memory()}
 	if kept.memory == nil {
-		kept.file, err = spool.Reader()
+		kept.file = spool
 	}
-	return &Content{stores: []store{kept}, pieces: []piece{{end: size}}}, err
+	return &Content{stores: []store{kept}, pieces: []piece{{end: size}}}, nil
 }
 
 // Size is the content's length in bytes.

@@ -56,6 +56,8 @@ type matcher struct {
 	misses int // new lines since then
 	jumped bool
 	copied int
+	// The target was last looked up in the index as far as lookedUp, and is warm as far as warmed.
+	lookedUp, warmed int
 }
 
 func (m *matcher) step() {
@@ -102,6 +104,14 @@ func (m *matcher) find(line []byte) int {
 	if !m.window.indexed() && (appending || len(m.base) >= cheapIndex && m.resumesSoon(line)) {
 		return -1
 	}
+	if !m.window.indexed() {
+		m.window.index(m.base)
+	}
+	// An odd miss among kept lines is no sign that the next lines will be looked up too.
+	if m.at >= m.warmed && m.at == m.lookedUp {
+		m.warmed = m.at + m.window.warm(m.base, m.target[m.at:])
+	}
+	m.lookedUp = m.at + len(line)
 	found := m.window.find(m.base, line)
 	m.jumped = found >= 0
 	return found

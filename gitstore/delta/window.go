@@ -20,6 +20,8 @@ type window struct {
 	start int
 	// A slot holds a line's offset from start, below five bits of its hash that are never all zero.
 	slots []uint32
+	// touched keeps the compiler from dropping the loads of warm.
+	touched byte
 }
 
 // follow moves the window along a large base as the match progresses from 0 to 1.
@@ -34,9 +36,6 @@ func (w *window) indexed() bool { return len(w.slots) > 0 }
 
 // find returns the offset in base of a line equal to line, or -1.
 func (w *window) find(base, line []byte) int {
-	if !w.indexed() {
-		w.index(base)
-	}
 	slot, tag := w.place(line)
 	for range probes {
 		entry := w.slots[slot]
@@ -65,19 +64,54 @@ func (w *window) index(base []byte) {
 	if w.start > 0 {
 		at = len(firstLine(text)) // the window opens in mid-line
 	}
-	for at < len(text) {
-		line := firstLine(text[at:])
-		slot, tag := w.place(line)
-		for range probes {
-			if w.slots[slot] == 0 {
-				w.slots[slot] = tag<<offsetBits | uint32(at)
-				break
-			}
-			if w.slots[slot]>>offsetBits == tag && bytes.HasPrefix(text[w.slots[slot]%windowSize:], line) {
-				break // a repeat would only crowd the table
-			}
-			slot = (slot + 1) & (size - 1)
+	for ahead := at; at < len(text); {
+		if at >= ahead {
+			ahead = at + w.warm(nil, text[at:])
 		}
+		line := firstLine(text[at:])
+		w.insert(text, at, line)
 		at += len(line)
 	}
+}
+
+func (w *window) insert(text []byte, at int, line []byte) {
+	slot, tag := w.place(line)
+	for range probes {
+		entry := w.slots[slot]
+		if entry == 0 {
+			w.slots[slot] = tag<<offsetBits | uint32(at)
+			return
+		}
+		if entry>>offsetBits == tag && bytes.HasPrefix(text[entry%windowSize:], line) {
+			return // a repeat would only crowd the table
+		}
+		slot = (slot + 1) & (len(w.slots) - 1)
+	}
+}
+
+// warm touches the slots of the first few lines of text and, if base is set, the lines that those point
+// to. Looked up one by one, each line would wait for memory alone. It returns how many bytes it covered.
+func (w *window) warm(base, text []byte) (covered int) {
+	var slots [32]int
+	var entries, tags [len(slots)]uint32
+	count := 0
+	for ; count < len(slots) && covered < len(text); count++ {
+		line := firstLine(text[covered:])
+		slots[count], tags[count] = w.place(line)
+		covered += len(line)
+	}
+	for i := range count {
+		entries[i] = w.slots[slots[i]]
+	}
+	for i, entry := range entries[:count] {
+		if entry>>offsetBits != tags[i] {
+			entry = w.slots[(slots[i]+1)&(len(w.slots)-1)]
+		}
+		if w.touched += byte(entry); base != nil && entry>>offsetBits == tags[i] {
+			const cacheLine = 64
+			at := w.start + int(entry%windowSize)
+			w.touched += base[at] + base[min(at+cacheLine, len(base)-1)] + base[min(at+2*cacheLine, len(base)-1)]
+		}
+	}
+	return covered
 }

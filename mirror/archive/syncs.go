@@ -21,7 +21,7 @@ type Sync struct {
 func Syncs(repo *gitstore.Repo, tip gitstore.ID) iter.Seq2[Sync, error] {
 	return func(yield func(Sync, error) bool) {
 		for id := tip; !id.IsZero(); {
-			commit, err := repo.ReadLongCommit(id)
+			commit, err := repo.ReadCommit(id)
 			if err != nil {
 				yield(Sync{}, err)
 				return

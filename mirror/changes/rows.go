@@ -71,11 +71,7 @@ func appendRow(out []byte, op records.Op, cells records.Cells) []byte {
 }
 
 // replay gives the parts' rows to an encoder, spread over the output's columns.
-func (r *rows) replay(parts []part, columns int, out encoder) error {
-	stored, err := r.spool.Reader()
-	if err != nil {
-		return err
-	}
+func (r *rows) replay(parts []part, columns int, out encoder) (err error) {
 	in, cells := bufio.NewReaderSize(nil, 64<<10), make([][]byte, columns)
 	var row []byte
 	for _, p := range parts {
@@ -84,7 +80,7 @@ func (r *rows) replay(parts []part, columns int, out encoder) error {
 				return err
 			}
 		}
-		for in.Reset(io.NewSectionReader(stored, p.start, p.size)); ; {
+		for in.Reset(io.NewSectionReader(&r.spool, p.start, p.size)); ; {
 			if row, err = readRow(in, row); errors.Is(err, io.EOF) {
 				break
 			} else if err != nil {

@@ -99,10 +99,10 @@ func (f *Folder) Stat(_ context.Context, path string) (mirror.Object, error) {
 }
 
 // Open implements mirror.Source.
-func (f *Folder) Open(_ context.Context, wanted mirror.Object, offset int64) (io.ReadCloser, state.Stamp, error) {
+func (f *Folder) Open(_ context.Context, wanted mirror.Object, part mirror.Part) (io.ReadCloser, state.Stamp, error) {
 	if err := f.receive("open", wanted.Path); err != nil {
 		return nil, state.Stamp{}, err
 	}
 	object, content, err := f.read(wanted.Path)
-	return io.NopCloser(bytes.NewReader(content[offset:])), object.Stamp, err
+	return io.NopCloser(bytes.NewReader(content[part.Start:])), object.Stamp, err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/datamirror/datamirror/mirror/config"
+	"github.com/datamirror/datamirror/mirror/hint"
 )
 
 const driverName = "datamirror"
@@ -26,7 +27,7 @@ func Config(tables config.Tables, driver []string) map[string]string {
 	define := func(encoding string) {
 		section := "diff." + driverFor(encoding)
 		settings[section+".command"] = shellFunction(driver, "diff", lineDiff)
-		settings[section+".textconv"] = shellFunction(driver, "textconv "+shellQuote(encoding), `cat -- "$1"`)
+		settings[section+".textconv"] = shellFunction(driver, "textconv "+hint.ShellWord(encoding), `cat -- "$1"`)
 	}
 	define("")
 	for _, t := range tables {
@@ -53,13 +54,9 @@ func driverFor(encoding string) string {
 func shellFunction(driver []string, arguments, fallback string) string {
 	words := make([]string, len(driver))
 	for i, word := range driver {
-		words[i] = shellQuote(word)
+		words[i] = hint.ShellWord(word)
 	}
 	return fmt.Sprintf(`f() { if test -x %s; then exec %s %[3]s "$@"; `+
 		`elif command -v git-datamirror >/dev/null; then exec git-datamirror %[3]s "$@"; else %s; fi; }; f`,
 		words[0], strings.Join(words, " "), arguments, fallback)
-}
-
-func shellQuote(word string) string {
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/edsrzf/mmap-go"
 
-	"github.com/datamirror/datamirror/mirror/records/spool"
+	"github.com/datamirror/datamirror/gitstore/disk"
 )
 
 // File is one version of a file. Data must allow concurrent reads. If it has a
@@ -57,7 +57,7 @@ func (m memory) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func spoolFrom(r io.Reader) (File, error) {
-	s := new(spool.Spool)
+	s := new(disk.Spool)
 	if _, err := io.Copy(s, r); err != nil {
 		return File{}, errors.Join(err, s.Close())
 	}

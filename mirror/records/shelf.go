@@ -4,14 +4,14 @@ import (
 	"errors"
 	"io"
 
-	"github.com/datamirror/datamirror/mirror/records/spool"
+	"github.com/datamirror/datamirror/gitstore/disk"
 )
 
 // extent is a stretch of a spool that holds whole records.
 type extent struct{ offset, size int64 }
 
 // shelf stores sets of records, each as a list of extents.
-type shelf struct{ spool.Spool }
+type shelf struct{ disk.Spool }
 
 func (s *shelf) put(extents []extent, lines []byte) ([]extent, error) {
 	extents = append(extents, extent{s.Size(), int64(len(lines))})

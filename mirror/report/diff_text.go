@@ -9,8 +9,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/datamirror/datamirror/gitstore/disk"
 	"github.com/datamirror/datamirror/mirror/records"
-	"github.com/datamirror/datamirror/mirror/records/spool"
 )
 
 // TextDiff renders diffs for people: the totals, then each file's records. It must be closed.
@@ -20,7 +20,7 @@ type TextDiff struct {
 	Color bool
 
 	// The files wait here until the totals are known.
-	held    spool.Spool
+	held    disk.Spool
 	pending *bufio.Writer
 }
 
@@ -40,7 +40,7 @@ func (t *TextDiff) Finish(totals DiffTotals) error {
 	if err := t.pending.Flush(); err != nil {
 		return err
 	}
-	_, err := t.held.WriteTo(t.Out)
+	_, err := io.Copy(t.Out, t.held.Reader())
 	return err
 }
 

@@ -6,26 +6,12 @@ import (
 	"io"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/datamirror/datamirror/mirror/report"
 	"github.com/datamirror/datamirror/mirror/verify"
 )
 
 // A list of findings stops here; the JSON has it all.
 const maxListed = 10
-
-func count(n int, noun string) string { return english.Plural(n, noun, "") }
-
-func list[T any](w io.Writer, items []T, limit int, line func(T) string) {
-	for i, item := range items {
-		if i == limit {
-			fmt.Fprintf(w, "  and %d more\n", len(items)-limit)
-			break
-		}
-		fmt.Fprintln(w, "  "+report.Escape(line(item)))
-	}
-}
 
 // Verify writes the checks, then the findings in groups that share a repair.
 func Verify(w io.Writer, r *verify.Report) {
@@ -39,20 +25,20 @@ func Verify(w io.Writer, r *verify.Report) {
 		fmt.Fprintf(w, "%-10s  %-7s  %s\n", check.Name, state, report.Escape(check.Detail))
 	}
 	if len(r.OtherCommits) > 0 {
-		fmt.Fprintf(w, "\n%s that no sync made:\n", count(len(r.OtherCommits), "commit"))
-		list(w, r.OtherCommits, len(r.OtherCommits), func(c verify.OtherCommit) string {
+		fmt.Fprintf(w, "\n%s that no sync made:\n", report.Count(len(r.OtherCommits), "commit"))
+		report.List(w, r.OtherCommits, len(r.OtherCommits), func(c verify.OtherCommit) string {
 			return fmt.Sprintf("%.7s %s %s: %s", c.Commit, c.Time.Format("2006-01-02 15:04"), c.Author, c.Subject)
 		})
 	}
 	if len(r.Waiting) > 0 {
-		fmt.Fprintf(w, "\n%s that a log announces, for the next sync:\n", count(len(r.Waiting), "change"))
-		list(w, r.Waiting, maxListed, func(c verify.Change) string { return fmt.Sprintf("%-7s %s", c.Status, c.Path) })
+		fmt.Fprintf(w, "\n%s that a log announces, for the next sync:\n", report.Count(len(r.Waiting), "change"))
+		report.List(w, r.Waiting, maxListed, func(c verify.Change) string { return fmt.Sprintf("%-7s %s", c.Status, c.Path) })
 	}
 	if len(r.Findings) == 0 {
 		fmt.Fprintf(w, "\nNo findings at commit %s\n", r.Commit)
 		return
 	}
-	fmt.Fprintf(w, "\n%s at commit %s:\n", count(len(r.Findings), "finding"), r.Commit)
+	fmt.Fprintf(w, "\n%s at commit %s:\n", report.Count(len(r.Findings), "finding"), r.Commit)
 	var repairs []string
 	groups := map[string][]verify.Finding{}
 	for _, finding := range r.Findings {
@@ -61,7 +47,7 @@ func Verify(w io.Writer, r *verify.Report) {
 		}
 	}
 	for _, repair := range repairs {
-		list(w, groups[repair], maxListed, func(f verify.Finding) string {
+		report.List(w, groups[repair], maxListed, func(f verify.Finding) string {
 			if f.Path == "" {
 				return f.Detail
 			}

@@ -31,23 +31,23 @@ func Status(w io.Writer, s *monitor.Status, zone *time.Location) {
 	if s.Push != nil && s.Push.Commits == 0 {
 		fmt.Fprintln(w, "Push       up to date")
 	} else if s.Push != nil {
-		fmt.Fprintf(w, "Push       %s behind, since %s\n", count(s.Push.Commits, "commit"), at(s.Push.Since))
+		fmt.Fprintf(w, "Push       %s behind, since %s\n", report.Count(s.Push.Commits, "commit"), at(s.Push.Since))
 	}
 	if s.Unannounced > 0 {
-		fmt.Fprintf(w, "on_change  %s behind\n", count(s.Unannounced, "commit"))
+		fmt.Fprintf(w, "on_change  %s behind\n", report.Count(s.Unannounced, "commit"))
 	}
 	datasetTable(w, s.Datasets, at)
 	for _, d := range s.Datasets {
 		if len(d.Pending) > 0 {
 			fmt.Fprintf(w, "\nPending in %s:\n", datasetName(d))
-			list(w, d.Pending, maxListed, func(l state.Leftover) string {
+			report.List(w, d.Pending, maxListed, func(l state.Leftover) string {
 				return fmt.Sprintf("%s (%s since %s)", l.Path, l.Reason, at(&l.FirstSeen))
 			})
 		}
 	}
 	if len(s.Attention) > 0 {
 		fmt.Fprintln(w, "\nNeeds a look:")
-		list(w, s.Attention, len(s.Attention), func(text string) string { return text })
+		report.List(w, s.Attention, len(s.Attention), func(text string) string { return text })
 	}
 }
 

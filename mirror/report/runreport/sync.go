@@ -18,23 +18,6 @@ import (
 // A list for people stops here; the JSON has it all.
 const maxListed = 10
 
-// list prints the first few items, a line each, escaped.
-func list[T any](w io.Writer, items []T, limit int, line func(T) string) {
-	for _, item := range items[:min(len(items), limit)] {
-		fmt.Fprintln(w, "  "+report.Escape(line(item)))
-	}
-	if more := len(items) - limit; more > 0 {
-		fmt.Fprintf(w, "  and %s more\n", humanize.Comma(int64(more)))
-	}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
-}
-
 func size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 
 func filesOf(result *mirror.Result) (files []message.File) {
@@ -56,7 +39,7 @@ func Summary(w io.Writer, result *mirror.Result) {
 	default:
 		fmt.Fprintf(w, "Sync %s: %s (commit %.7s, %s downloaded)\n", result.Day, result.Counts, *result.Commit, size(result.BytesDownloaded))
 	}
-	list(w, files, limit, func(file message.File) string {
+	report.List(w, files, limit, func(file message.File) string {
 		line := fmt.Sprintf("%-7s %s", file.Status, file.Path)
 		if file.Reason != "" {
 			line += " (" + string(file.Reason) + ")"
@@ -73,7 +56,7 @@ func Warnings(w io.Writer, result *mirror.Result, quiet bool) {
 		Error(w, problem.Step+": "+problem.Error, problem.Hint)
 	}
 	if len(result.Rescued) > 0 {
-		fmt.Fprintf(w, "moved aside %s:\n", count(len(result.Rescued), "local edit"))
+		fmt.Fprintf(w, "moved aside %s:\n", report.Count(len(result.Rescued), "local edit"))
 		for _, rescue := range result.Rescued {
 			fmt.Fprintf(w, "  %s is now %s\n", report.Escape(rescue.Path), report.Escape(rescue.To))
 		}
@@ -82,12 +65,12 @@ func Warnings(w io.Writer, result *mirror.Result, quiet bool) {
 		return
 	}
 	if len(result.UnreadableLogs) > 0 {
-		fmt.Fprintf(w, "%s could not be read, so the listing was compared instead:\n", count(len(result.UnreadableLogs), "log"))
-		list(w, result.UnreadableLogs, maxListed, func(n mirror.Notice) string { return n.Path + ": " + n.Detail })
+		fmt.Fprintf(w, "%s could not be read, so the listing was compared instead:\n", report.Count(len(result.UnreadableLogs), "log"))
+		report.List(w, result.UnreadableLogs, maxListed, func(n mirror.Notice) string { return n.Path + ": " + n.Detail })
 	}
 	if len(result.Unannounced) > 0 {
-		fmt.Fprintf(w, "%s that no log announced:\n", count(len(result.Unannounced), "change"))
-		list(w, result.Unannounced, maxListed, func(path string) string { return path })
+		fmt.Fprintf(w, "%s that no log announced:\n", report.Count(len(result.Unannounced), "change"))
+		report.List(w, result.Unannounced, maxListed, func(path string) string { return path })
 	}
 	withdrawn := 0
 	for _, file := range filesOf(result) {
@@ -96,7 +79,7 @@ func Warnings(w io.Writer, result *mirror.Result, quiet bool) {
 		}
 	}
 	if withdrawn > 0 {
-		fmt.Fprintf(w, "note: history still holds the %s; `datamirror purge --withdrawn` shows how to erase that too\n", count(withdrawn, "withdrawn file"))
+		fmt.Fprintf(w, "note: history still holds the %s; `datamirror purge --withdrawn` shows how to erase that too\n", report.Count(withdrawn, "withdrawn file"))
 	}
 }
 
@@ -114,8 +97,8 @@ func leftovers(w io.Writer, what string, paths []state.Leftover) {
 	if len(paths) == 0 {
 		return
 	}
-	fmt.Fprintf(w, "%s %s:\n", count(len(paths), "path"), what)
-	list(w, paths, maxListed, func(l state.Leftover) string { return l.Path + ": " + l.Detail })
+	fmt.Fprintf(w, "%s %s:\n", report.Count(len(paths), "path"), what)
+	report.List(w, paths, maxListed, func(l state.Leftover) string { return l.Path + ": " + l.Detail })
 	hinted := map[state.Reason]bool{}
 	for _, path := range paths {
 		if !hinted[path.Reason] {
