@@ -104,6 +104,7 @@ func (c *checkout) plan(behind []ID, tip ID) ([]fileUpdate, error) {
 		if err != nil {
 			return nil, err
 		}
+		updates = slices.Grow(updates, len(changes))
 		for _, change := range changes {
 			updates = append(updates, fileUpdate{path: change.Path, id: change.New, ours: []ID{change.Old}})
 		}

@@ -183,7 +183,11 @@ func TestPacksChainsAndDeadBytesStayBounded(t *testing.T) {
 func TestLargeFileIsDeflatedInBlocksAndThenStoredAsADelta(t *testing.T) {
 	t.Parallel()
 	h, random := newHistory(t), rand.New(rand.NewPCG(2, 0))
-	h.commit(map[string][]byte{"big.csv": randomRows(random, 200_000)})
+	// The noise holds what looks like the end of a block, so its reading must go on in the plain way.
+	noise := make([]byte, 3<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	copy(noise[3<<19:], "\x00\x00\xff\xff")
+	h.commit(map[string][]byte{"big.csv": randomRows(random, 200_000), "noise": noise})
 	whole := h.packBytes()
 	h.check(os.Remove(h.repo.WorkPath("big.csv")))
 	h.commit(map[string][]byte{"big.csv": slices.Concat(randomRows(random, 5), h.files["big.csv"])})

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/datamirror/datamirror/gitstore"
@@ -24,6 +23,9 @@ func (r *run) conclude(result *Result) error {
 	if err != nil {
 		return err
 	}
+	for _, v := range verdicts {
+		v.named = nil // a first sync names every file, and the steps below need the memory
+	}
 	when := r.commitTime()
 	text, edits := r.describe(verdicts, when)
 	tree := r.last.Tree
@@ -36,13 +38,9 @@ func (r *run) conclude(result *Result) error {
 	if r.DryRun {
 		return nil
 	}
-	var rescued []gitstore.Rescue
-	var checkoutErr error
-	var checkout sync.WaitGroup
-	checkout.Go(func() { rescued, checkoutErr = r.Repo.Checkout(r.stagedFile) })
 	result.Note("day refs", r.updateDayRefs())
 	cacheErr := r.remember(verdicts, tree, when)
-	checkout.Wait()
+	rescued, checkoutErr := r.Repo.Checkout(r.stagedFile)
 	result.Rescued = append(result.Rescued, rescued...)
 	result.Note("work tree", checkoutErr)
 	if result.Note("cache", cacheErr); cacheErr == nil && !r.staging.Holds(r.leftOut) {

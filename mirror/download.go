@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
@@ -30,6 +29,7 @@ var errUnconfirmed = errors.New("the download does not match the size or checksu
 type downloader struct {
 	remote   *remote
 	sharing  disk.Sharing
+	staging  *state.Staging
 	progress *Progress
 
 	matched, mismatched atomic.Int64
@@ -65,9 +65,9 @@ func (w *workspace) buffer(i int, size int64) []byte {
 	return w.buffers[i]
 }
 
-// fetch downloads an object into file. It ends with errEnough if have says that
-// the version on offer is not needed. Each attempt starts from byte zero, so two versions are never spliced.
-func (d *downloader) fetch(ctx context.Context, w *workspace, object Object, file string, have func(state.Stamp) bool) (got download, err error) {
+// fetch downloads an object into its staged file. It ends with errEnough if have says that
+// the version on offer is not needed. An attempt builds on an earlier one only for the very same version.
+func (d *downloader) fetch(ctx context.Context, w *workspace, object Object, have func(state.Stamp) bool) (got download, err error) {
 	var doubted download
 	first := true
 	err = d.remote.retry(ctx, func() error {
@@ -80,13 +80,15 @@ func (d *downloader) fetch(ctx context.Context, w *workspace, object Object, fil
 		}
 		t := transfer{downloader: d, workspace: w, path: object.Path, mayRange: first && d.remote.traits.Ranges}
 		first = false
-		if got, err = t.attempt(ctx, object, file, have); err != nil {
+		if got, err = t.attempt(ctx, object, have); err != nil {
 			return err
 		}
+		// Whether the download is accepted or doubted, no later one may build on it.
+		d.staging.ForgetPieces(object.Path)
 		return d.judge(got, &doubted)
 	})
-	if err != nil && !errors.Is(err, errEnough) {
-		_ = disk.Remove(file) // part of a file may fill the disk
+	if err != nil && !errors.Is(err, errEnough) && ctx.Err() == nil {
+		_ = disk.Remove(d.staging.File(object.Path)) // part of a file may fill the disk
 	}
 	return got, err
 }
@@ -109,34 +111,4 @@ func (d *downloader) judge(got download, doubted *download) error {
 		return errUnconfirmed
 	}
 	return nil
-}
-
-func (t *transfer) attempt(ctx context.Context, object Object, file string, have func(state.Stamp) bool) (download, error) {
-	t.streams.Add(1)
-	defer t.streams.Add(-1)
-	body, stamp, err := t.remote.Open(ctx, object, Part{})
-	if err != nil {
-		return download{}, err
-	}
-	defer body.Close()
-	if have(stamp) {
-		if stamp.Size <= drainUpTo {
-			_, _ = io.CopyN(io.Discard, t.progress.counting(body), drainUpTo+1)
-		}
-		return download{stamp: stamp}, errEnough
-	}
-	if object.Handle == nil {
-		t.progress.BytesExpected.Add(max(stamp.Size, 0))
-	}
-	if t.file, err = t.sharing.CreateWithFolder(file); err != nil {
-		return download{}, localError{err}
-	}
-	if t.stamp, t.blob = stamp, gitstore.NewBlobHash(stamp.Size); stamp.Checksum != "" {
-		t.checksum = t.remote.traits.NewChecksum()
-	}
-	got, err := t.run(ctx, t.progress.counting(body))
-	if closeErr := t.file.CloseBackdated(); err == nil && closeErr != nil {
-		err = localError{closeErr}
-	}
-	return got, err
 }

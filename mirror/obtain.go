@@ -126,7 +126,7 @@ func sameContent(print *state.Fingerprint, stamp state.Stamp) bool {
 }
 
 func (l *lookup) obtain(w *workspace) (err error) {
-	if l.object.Handle == nil && (!l.likely || l.earlier != nil || l.DryRun) {
+	if l.object.Handle == nil && (!l.likely || l.earlier != nil || l.DryRun || l.staging.HasPieces(l.object.Path)) {
 		if l.object, err = l.remote.stat(l.ctx, l.object.Path); err != nil || l.unchanged(l.object.Stamp) {
 			return err
 		}
@@ -140,8 +140,7 @@ func (l *lookup) obtain(w *workspace) (err error) {
 		l.abort(err)
 		return err
 	}
-	file := l.staging.File(l.object.Path)
-	got, err := l.fetch(l.ctx, w, l.object, file, l.unchanged)
+	got, err := l.fetch(l.ctx, w, l.object, l.unchanged)
 	if errors.Is(err, errEnough) {
 		return nil
 	} else if err != nil {
@@ -151,9 +150,9 @@ func (l *lookup) obtain(w *workspace) (err error) {
 		return errors.New("its new content has the same SHA-1 as the old, so git cannot store it")
 	}
 	l.found.print = l.fingerprint(got)
-	_ = l.staging.Record(&l.found.print) // without its entry, a crash costs one more download
+	l.staging.Record(&l.found.print)
 	if got.blob == l.found.old || l.DryRun && !l.isLog {
-		return disk.Remove(file)
+		return disk.Remove(l.staging.File(l.object.Path))
 	}
 	l.found.staged = true
 	l.store(got.data)

@@ -16,10 +16,10 @@ func (r *run) remember(verdicts []*verdict, tree gitstore.ID, when time.Time) er
 	if r.Import != nil {
 		return nil // a snapshot's times and logs say nothing about the live remote
 	}
-	fetched := map[*area]state.Fingerprints{}
+	fetched := map[*area][]*state.Fingerprint{}
 	for path, found := range r.findings {
 		if a := r.areaOf(path); found.err == nil && !a.holdsLog(path) {
-			fetched[a] = append(fetched[a], found.print)
+			fetched[a] = append(fetched[a], &found.print)
 		}
 	}
 	files := r.Repo.Snapshot(tree)
@@ -38,11 +38,11 @@ func (r *run) remember(verdicts []*verdict, tree gitstore.ID, when time.Time) er
 	return errors.Join(errs...)
 }
 
-func (r *run) rememberPrints(v *verdict, fetched state.Fingerprints) error {
+func (r *run) rememberPrints(v *verdict, fetched []*state.Fingerprint) error {
 	if len(fetched)+len(v.edits) == 0 && v.memory.Source == r.sourceName() {
 		return nil
 	}
-	slices.SortFunc(fetched, func(a, b state.Fingerprint) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(fetched, func(a, b *state.Fingerprint) int { return strings.Compare(a.Path, b.Path) })
 	removed := map[string]bool{}
 	for _, edit := range v.edits {
 		if edit.ID.IsZero() {
@@ -50,8 +50,9 @@ func (r *run) rememberPrints(v *verdict, fetched state.Fingerprints) error {
 		}
 	}
 	older := v.prints()
-	merged := make(state.Fingerprints, 0, max(len(older), len(fetched)))
-	for _, old := range older {
+	merged := make([]*state.Fingerprint, 0, max(len(older), len(fetched)))
+	for i := range older {
+		old := &older[i]
 		for len(fetched) > 0 && fetched[0].Path < old.Path {
 			merged, fetched = append(merged, fetched[0]), fetched[1:]
 		}
@@ -59,7 +60,8 @@ func (r *run) rememberPrints(v *verdict, fetched state.Fingerprints) error {
 			merged = append(merged, old)
 		}
 	}
-	if merged = append(merged, fetched...); slices.Equal(merged, older) && v.memory.Source == r.sourceName() {
+	merged = append(merged, fetched...)
+	if slices.EqualFunc(merged, older, func(a *state.Fingerprint, b state.Fingerprint) bool { return *a == b }) && v.memory.Source == r.sourceName() {
 		return nil
 	}
 	return r.cache.SaveFingerprints(v.name, merged)

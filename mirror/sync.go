@@ -57,10 +57,9 @@ type run struct {
 	// isUsers reports whether a file of vendor came from a person's own commit.
 	isUsers func(path string, id gitstore.ID) (bool, error)
 
-	cache   state.Store
-	staging *state.Staging
-	batch   *gitstore.Batch
-	tasks   chan func(*workspace)
+	cache state.Store
+	batch *gitstore.Batch
+	tasks chan func(*workspace)
 	// surveying counts the goroutines that list, and the tasks that they queue.
 	surveying sync.WaitGroup
 	listings  chan struct{}

@@ -2,30 +2,18 @@ package mirror
 
 import (
 	"context"
-	"errors"
 	"hash"
 	"io"
+	"os"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/gitstore/disk"
 	"github.com/datamirror/datamirror/mirror/state"
 )
 
-const (
-	// A download that has waited this long on the network, at less than slowRate, is split into ranges.
-	splitAfter = 60 * time.Millisecond
-	slowRate   = 100 << 20
-	minRange   = 1 << 20
-	maxRanges  = 64
-)
-
-var errReplaced = errors.New("the file was replaced while it was being downloaded")
-
-// transfer is one attempt at one file: each chunk goes to the staged file and through both hashes.
+// transfer is one attempt at one file: each chunk goes to the staged file and through the hashes.
 type transfer struct {
 	*downloader
 	*workspace
@@ -35,6 +23,7 @@ type transfer struct {
 	// mayRange is false on a retry, in case it was the ranges that failed.
 	mayRange bool
 
+	inOrder  *partWriter
 	blob     hash.Hash
 	checksum Checksum
 	summing  sync.WaitGroup
@@ -44,9 +33,47 @@ type transfer struct {
 	last   []byte
 }
 
-func (t *transfer) run(ctx context.Context, body io.Reader) (download, error) {
+func (t *transfer) attempt(ctx context.Context, object Object, have func(state.Stamp) bool) (_ download, err error) {
+	t.streams.Add(1)
+	defer t.streams.Add(-1)
+	file := t.staging.File(t.path)
+	if object.Size >= resumeFrom {
+		if missing, resumable := t.missingParts(file, object.Stamp); resumable {
+			if t.file, err = t.sharing.Open(file, os.O_RDWR, 0o666); err != nil {
+				return download{}, localError{err}
+			}
+			return t.run(object.Stamp, func() error { return t.resume(ctx, missing) })
+		}
+	}
+	body, stamp, err := t.remote.Open(ctx, object, Part{})
+	if err != nil {
+		return download{}, err
+	}
+	defer body.Close()
+	if have(stamp) {
+		if stamp.Size <= drainUpTo {
+			_, _ = io.CopyN(io.Discard, t.progress.counting(body), drainUpTo+1)
+		}
+		return download{stamp: stamp}, errEnough
+	}
+	if object.Handle == nil {
+		t.progress.BytesExpected.Add(max(stamp.Size, 0))
+	}
+	if t.file, err = t.sharing.CreateWithFolder(file); err != nil {
+		return download{}, localError{err}
+	}
+	return t.run(stamp, func() error { return t.receive(ctx, t.progress.counting(body)) })
+}
+
+// run has receive fill the staged file with a version, and closes it.
+func (t *transfer) run(stamp state.Stamp, receive func() error) (download, error) {
+	if t.stamp, t.blob = stamp, gitstore.NewBlobHash(stamp.Size); stamp.Checksum != "" {
+		t.checksum = t.remote.traits.NewChecksum()
+	}
 	t.quick.Reset()
-	err := t.receive(ctx, body)
+	t.inOrder = t.writerAt(0)
+	err := receive()
+	t.inOrder.endPiece()
 	t.summing.Wait()
 	if err == nil && t.done != t.stamp.Size {
 		// A blob's hash starts with its size, which was not known.
@@ -54,6 +81,9 @@ func (t *transfer) run(ctx context.Context, body io.Reader) (download, error) {
 		if _, err = io.Copy(t.blob, io.NewSectionReader(t.file, 0, t.done)); err != nil {
 			err = localError{err}
 		}
+	}
+	if closeErr := t.file.CloseBackdated(); err == nil && closeErr != nil {
+		err = localError{closeErr}
 	}
 	got := download{stamp: t.stamp, size: t.done, blob: gitstore.ID(t.blob.Sum(nil)), verified: t.checksum != nil && t.checksum.Hex() == t.stamp.Checksum}
 	if got.sum = t.quick.Sum128().Bytes(); t.chunks == 1 {
@@ -71,7 +101,7 @@ func (t *transfer) receive(ctx context.Context, body io.Reader) error {
 			return err
 		}
 		if waited > splitAfter && float64(t.done) < slowRate*waited.Seconds() {
-			if streams := t.reserveStreams(); streams > 0 {
+			if streams := t.reserveStreams(t.stamp.Size - t.done); streams > 0 {
 				return t.receiveRanges(ctx, body, streams)
 			}
 		}
@@ -89,10 +119,8 @@ func (t *transfer) receiveChunk(body io.Reader, arrived func()) (ended bool, err
 		return false, err
 	}
 	t.hash(chunk, ended)
-	if _, err := t.file.WriteAt(chunk, t.done-int64(len(chunk))); err != nil {
-		return false, localError{err}
-	}
-	return ended, nil
+	_, err = t.inOrder.Write(chunk)
+	return ended, err
 }
 
 // fill differs from io.ReadFull in telling a clean end from a connection that broke off.
@@ -120,71 +148,4 @@ func (t *transfer) hash(chunk []byte, isLast bool) {
 	_, _ = t.blob.Write(chunk)
 	_, _ = t.quick.Write(chunk)
 	t.done, t.chunks, t.last = t.done+int64(len(chunk)), t.chunks+1, chunk
-}
-
-// reserveStreams returns how many more connections the rest of the file gets.
-// Ranges are joined only if a replacement between them would show in the stamp.
-func (t *transfer) reserveStreams() (streams int) {
-	if !t.mayRange || time.Since(t.stamp.Time()).Abs() < time.Minute && t.checksum == nil {
-		return 0
-	}
-	// While many files are in flight, the link is full without ranges.
-	for int64(streams+2) <= min((t.stamp.Size-t.done)/minRange, maxRanges) {
-		if t.streams.Add(1) > int64(t.remote.traits.Transfers/2) {
-			t.streams.Add(-1)
-			break
-		}
-		streams++
-	}
-	return streams
-}
-
-// receiveRanges reads on in body while further streams fetch the later parts of the file.
-func (t *transfer) receiveRanges(ctx context.Context, body io.Reader, streams int) error {
-	length := (t.stamp.Size - t.done) / int64(streams+1)
-	firstEnd := t.stamp.Size - int64(streams)*length
-	group, ctx := errgroup.WithContext(ctx)
-	for start := firstEnd; start < t.stamp.Size; start += length {
-		group.Go(func() error {
-			defer t.streams.Add(-1)
-			return t.receiveRange(ctx, start, length)
-		})
-	}
-	group.Go(func() (err error) {
-		first := io.LimitReader(body, firstEnd-t.done)
-		for ended := false; !ended && err == nil; {
-			if ended, err = t.receiveChunk(first, func() {}); err == nil {
-				err = ctx.Err()
-			}
-		}
-		if err == nil && t.done < firstEnd {
-			return io.ErrUnexpectedEOF
-		}
-		return err
-	})
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	for rest := io.NewSectionReader(t.file, firstEnd, t.stamp.Size-firstEnd); ; {
-		chunk, ended, err := fill(rest, t.buffer(t.chunks%2, chunkSize))
-		if err != nil {
-			return localError{err}
-		}
-		if t.hash(chunk, ended); ended {
-			return nil
-		}
-	}
-}
-
-func (t *transfer) receiveRange(ctx context.Context, start, length int64) error {
-	body, stamp, err := t.remote.Open(ctx, Object{Path: t.path}, Part{start, length})
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	if stamp != t.stamp {
-		return errReplaced
-	}
-	_, err = io.CopyN(io.NewOffsetWriter(t.file, start), t.progress.counting(body), length)
-	return err
 }

@@ -3,6 +3,7 @@ package remotes_test
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -154,7 +155,7 @@ func swapOnce(s *enginetest.Site, server *s3test.Server, path string, when func(
 
 func TestObjectSwappedMidDownloadIsNeverMixed(t *testing.T) {
 	s, server := onS3(t, s3test.Options{ETags: s3test.Multipart})
-	s.Publish("d/a.csv", strings.Repeat("a row\n", 100_000))
+	s.Publish("d/a.csv", strings.Repeat("a row\n", 1_000_000))
 	swapOnce(s, server, "d/a.csv", func(r *http.Request) bool { return r.Method == http.MethodGet }, faults["cut"])
 	s.Converge()
 }
@@ -172,6 +173,39 @@ func TestSlowLargeFileComesInRangesOfOneVersion(t *testing.T) {
 		}
 		if s.Converge(); server.Counts().Get < 3 {
 			t.Fatalf("no ranges: %+v", server.Counts())
+		}
+	}
+}
+
+func TestLargeDownloadResumesOnlyTheSameVersion(t *testing.T) {
+	table := strings.Repeat("a row of a large table\n", 400_000)
+	for _, meanwhile := range []string{"nothing", "replaced", "damaged"} {
+		s, server := onS3(t, s3test.Options{ETags: s3test.Multipart})
+		s.Config.Transfers = 1
+		s.Publish("d/a.csv", table)
+		ctx, interrupt := context.WithCancel(t.Context())
+		var progress mirror.Progress
+		inject(server, "d/a.csv", 1, spoil(func(w http.ResponseWriter, _ *http.Request, body []byte) {
+			_, _ = w.Write(body[:len(body)*9/10])
+			for progress.BytesDone.Load() < int64(len(body)*8/10) {
+				time.Sleep(time.Millisecond)
+			}
+			interrupt()
+		}))
+		if _, err := s.Try(ctx, mirror.Options{Progress: &progress}); err == nil {
+			t.Fatal("the sync was not interrupted")
+		}
+		switch staged, _ := filepath.Glob(s.Path(".git/datamirror/staged/*/a.csv")); meanwhile {
+		case "replaced":
+			s.Pass(time.Second)
+			s.Publish("d/a.csv", strings.ToUpper(table))
+		case "damaged":
+			for _, file := range staged {
+				s.Must(os.WriteFile(file, []byte(table[:2<<20]+strings.Repeat("\x00", 5<<20)), 0o666))
+			}
+		}
+		if again := s.Converge().BytesDownloaded; meanwhile == "nothing" && again > int64(len(table)/3) {
+			t.Fatalf("%d of %d bytes came again", again, len(table))
 		}
 	}
 }

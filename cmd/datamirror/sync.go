@@ -62,7 +62,7 @@ func (c *syncCommand) Run(e *environment) error {
 }
 
 func (c *syncCommand) job(e *environment, cfg *config.Config) (job monitor.Job, err error) {
-	ballast = make([]byte, 64<<20)
+	go tuneCollector()
 	job = monitor.Job{Config: cfg, HookOutput: e.stderr, Options: mirror.Options{
 		Full: c.Full, DryRun: c.DryRun, AllowDeletes: c.AllowDeletes, Now: e.now, Driver: driverCommand(), Progress: &mirror.Progress{},
 	}}
@@ -93,7 +93,3 @@ func (c *syncCommand) snapshot(cfg *config.Config) (*mirror.Import, error) {
 	name, err := remotes.Name(cfg.Remote, cfg.Dir())
 	return &mirror.Import{AsOf: asOf.Time, Remote: name}, err
 }
-
-// ballast is never touched, so it takes no memory, but the collector counts it.
-// The storage SDKs make much garbage and keep little; without it, a sync collects all the time.
-var ballast []byte //nolint:unused // only the collector reads it

@@ -39,6 +39,9 @@ type block struct {
 	plain    [BlockSize]byte
 	deflated bytes.Buffer
 	done     sync.WaitGroup
+	// After inflating, fits says whether that worked, and rest is what followed the stream.
+	fits bool
+	rest []byte
 }
 
 var blocks = sync.Pool{New: func() any { return new(block) }}

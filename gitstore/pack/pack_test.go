@@ -2,6 +2,7 @@ package pack
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -23,6 +24,25 @@ func TestIndexAgreesWithGoGitBeyondFourGigabytes(t *testing.T) {
 		position, found := ours.search(entry.ID)
 		if offset, _ := theirs.FindOffset(entry.ID); !found || offset != entry.Offset || ours.offset(position) != offset || ours.crc(position) != entry.crc {
 			t.Errorf("%+v is found elsewhere", entry)
+		}
+	}
+}
+
+func TestBlocksInflateInParallelOrStopShort(t *testing.T) {
+	text := bytes.Repeat([]byte("0123456789,a row\n"), 4*BlockSize/17)
+	noise := make([]byte, 3*BlockSize)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	copy(noise[BlockSize+100:], blockEnd)
+	for name, c := range map[string]struct {
+		plain   []byte
+		written int
+	}{"text": {text, len(text)}, "whole blocks": {text[:2*BlockSize], 2 * BlockSize}, "a false end": {noise, BlockSize}} {
+		var stream, got bytes.Buffer
+		if err := Deflate(&stream, bytes.NewReader(c.plain), int64(len(c.plain))); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := inflateBlocks(&got, &stream, int64(len(c.plain))); err != nil || !bytes.Equal(got.Bytes(), c.plain[:c.written]) {
+			t.Errorf("%s: %d bytes, %v", name, got.Len(), err)
 		}
 	}
 }

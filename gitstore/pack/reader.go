@@ -155,9 +155,21 @@ func (r *Reader) inflate(link Link) (_ *bufio.Reader, err error) {
 }
 
 // WriteWhole streams an entry that is no delta to w.
-func (r *Reader) WriteWhole(w io.Writer, link Link) error {
+func (r *Reader) WriteWhole(w io.Writer, link Link) (err error) {
+	var written int64
+	if link.Size > BlockSize {
+		stream := io.NewSectionReader(r.pack.file, link.data, r.pack.Size-link.data)
+		if written, err = inflateBlocks(w, stream, link.Size); err != nil || written == link.Size {
+			return err
+		}
+	}
 	data, err := r.inflate(link)
-	for left := link.Size; err == nil; {
+	if err == nil {
+		if _, err := io.CopyN(io.Discard, data, written); err != nil {
+			return r.pack.damaged(link.Offset, err)
+		}
+	}
+	for left := link.Size - written; err == nil; {
 		chunk, readErr := data.Peek(data.Size())
 		ended := errors.Is(readErr, io.EOF)
 		if left -= int64(len(chunk)); left < 0 || ended && left > 0 {

@@ -24,9 +24,9 @@ func (s Store) Fingerprints(dataset string) Fingerprints {
 	return decodePrints(read(s.path(dataset, printsSuffix)))
 }
 
-// SaveFingerprints replaces those of a dataset.
-func (s Store) SaveFingerprints(dataset string, prints Fingerprints) error {
-	data := make([]byte, 0, len(prints)*128)
+// SaveFingerprints replaces those of a dataset. They are sorted by path.
+func (s Store) SaveFingerprints(dataset string, prints []*Fingerprint) error {
+	data := make([]byte, 0, len(prints)*144)
 	for i := range prints {
 		data = prints[i].appendTo(data)
 	}

@@ -27,7 +27,11 @@ type Staging struct {
 	dir     string
 	source  string
 	earlier map[string]*Fingerprint
-	names   sync.Map
+
+	mu     sync.Mutex
+	pieces map[string][]Piece
+	// owners maps the hash of a path with its name in lower case to that of the path that has the name.
+	owners map[uint64]uint64
 
 	// Ready creates the folder and the journal on its first call.
 	Ready   func() error
@@ -43,7 +47,8 @@ func (s Store) Staging(source string) *Staging {
 func ScratchStaging(dir string) *Staging { return openStaging(disk.Sharing{}, dir, "") }
 
 func openStaging(sharing disk.Sharing, dir, source string) *Staging {
-	st := &Staging{sharing: sharing, dir: dir, source: source, earlier: map[string]*Fingerprint{}}
+	st := &Staging{sharing: sharing, dir: dir, source: source, earlier: map[string]*Fingerprint{},
+		pieces: map[string][]Piece{}, owners: map[uint64]uint64{}}
 	intact := st.readJournal()
 	st.Ready = sync.OnceValue(func() (err error) {
 		if err := st.sharing.MkdirAll(st.dir); err != nil {
@@ -59,23 +64,44 @@ func openStaging(sharing disk.Sharing, dir, source string) *Staging {
 
 func (st *Staging) journalPath() string { return filepath.Join(st.dir, "journal-"+fileName(st.source)) }
 
-// A journal entry is a length, a checksum and a fingerprint.
+// A journal entry is a length and a checksum; then its kind, a piece's numbers if it is one, and a fingerprint.
 const entryHead = 4 + 8
+
+const (
+	fileEntry byte = iota
+	pieceEntry
+	restartEntry
+)
 
 // readJournal returns the length of the part that is intact.
 func (st *Staging) readJournal() (intact int64) {
 	data, _ := os.ReadFile(st.journalPath()) // no journal, nothing to reuse
 	for len(data) >= entryHead {
 		end := entryHead + int(binary.LittleEndian.Uint32(data))
-		if end > len(data) || binary.LittleEndian.Uint64(data[4:]) != xxh3.HashSeed(data[entryHead:end], layout) {
+		if end <= entryHead || end > len(data) || binary.LittleEndian.Uint64(data[4:]) != xxh3.HashSeed(data[entryHead:end], layout) {
 			break
 		}
-		for _, print := range decodePrints(data[entryHead:end]) {
-			st.earlier[print.Path] = &print
-		}
+		st.replay(data[entryHead], data[entryHead+1:end])
 		data, intact = data[end:], intact+int64(end)
 	}
 	return intact
+}
+
+func (st *Staging) replay(kind byte, body []byte) {
+	var head []byte
+	if kind == pieceEntry {
+		head, body = body[:pieceHead], body[pieceHead:]
+	}
+	for _, print := range decodePrints(body) {
+		switch kind {
+		case fileEntry:
+			st.earlier[print.Path] = &print
+		case pieceEntry:
+			st.addPiece(decodePiece(head, print))
+		case restartEntry:
+			st.dropPieces(print.Path)
+		}
+	}
 }
 
 // File is where the download of a path goes. Where that is safe on any file system, it has its
@@ -83,13 +109,21 @@ func (st *Staging) readJournal() (intact int64) {
 func (st *Staging) File(path string) string {
 	const separator = string(filepath.Separator)
 	cut := strings.LastIndexByte(path, '/') + 1
-	if name := path[cut:]; runtime.GOOS == "linux" && isPlainName(name) {
-		// On a disk that ignores letter case, two downloads must not share a file.
-		if owner, _ := st.names.LoadOrStore(path[:cut]+strings.ToLower(name), path); owner == path {
-			return st.dir + separator + fileName(path[:cut]) + ".d" + separator + name
-		}
+	if name := path[cut:]; runtime.GOOS == "linux" && isPlainName(name) && st.claim(path[:cut]+strings.ToLower(name), path) {
+		return st.dir + separator + fileName(path[:cut]) + ".d" + separator + name
 	}
 	return st.dir + separator + fileName(path)
+}
+
+// claim keeps two downloads from sharing a file on a disk that ignores letter case.
+func (st *Staging) claim(folded, path string) bool {
+	key, claimant := xxh3.HashString(folded), xxh3.HashString(path)
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if _, taken := st.owners[key]; !taken {
+		st.owners[key] = claimant
+	}
+	return st.owners[key] == claimant
 }
 
 func isPlainName(name string) bool {
@@ -113,12 +147,13 @@ func (st *Staging) Holds(matches func(path string) bool) bool {
 }
 
 // Record notes that a path's file is complete. Ready must have succeeded.
-func (st *Staging) Record(print *Fingerprint) error {
-	entry := print.appendTo(make([]byte, entryHead, 256))
+func (st *Staging) Record(print *Fingerprint) { st.record(fileEntry, nil, print) }
+
+func (st *Staging) record(kind byte, head []byte, print *Fingerprint) {
+	entry := print.appendTo(append(append(make([]byte, entryHead, 256), kind), head...))
 	binary.LittleEndian.PutUint32(entry, uint32(len(entry)-entryHead))
 	binary.LittleEndian.PutUint64(entry[4:], xxh3.HashSeed(entry[entryHead:], layout))
-	_, err := st.journal.Write(entry)
-	return err
+	_, _ = st.journal.Write(entry) // without its entry, a crash costs one more download
 }
 
 // Close leaves the downloads for the next run.
