@@ -18,6 +18,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/gofrs/flock"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/datamirror/datamirror/gitstore/disk"
 )
@@ -52,6 +53,7 @@ type Repo struct {
 
 	packs packSet
 	cache contentCache
+	trees *lru.Cache[ID, []Entry]
 	lock  *flock.Flock
 }
 
@@ -75,6 +77,7 @@ func Open(dir string) (*Repo, error) {
 			return nil, fmt.Errorf("%s: %w", dir, ErrNoRepository)
 		}
 	}
+	r.trees, _ = lru.New[ID, []Entry](keptTrees) // it fails only for a size below one
 	r.packs.dir = r.path("objects/pack")
 	if err := r.loadConfig(); err != nil {
 		return nil, err

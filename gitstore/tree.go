@@ -13,6 +13,12 @@ import (
 
 const dirMode = filemode.Dir
 
+// A walk through history reads each tree twice, as the new side and then as the old. So the last few large ones are kept.
+const (
+	largeFolder = 500
+	keptTrees   = 4
+)
+
 // Entry is one name in a folder of a commit.
 type Entry struct {
 	Name string
@@ -92,9 +98,13 @@ func (s *stored) sizeHint() int64 {
 }
 
 // ReadTree returns a folder's entries in git's order. The zero id is the empty folder.
+// The caller must not change them.
 func (r *Repo) ReadTree(id ID) ([]Entry, error) {
 	if id.IsZero() || id == emptyTree {
 		return nil, nil
+	}
+	if entries, found := r.trees.Get(id); found {
+		return entries, nil
 	}
 	text, err := r.readText(id, plumbing.TreeObject)
 	if err != nil {
@@ -103,6 +113,9 @@ func (r *Repo) ReadTree(id ID) ([]Entry, error) {
 	entries, ok := parseTree(text)
 	if !ok {
 		return nil, fmt.Errorf("tree %s is malformed", id)
+	}
+	if len(entries) >= largeFolder {
+		r.trees.Add(id, entries)
 	}
 	return entries, nil
 }
