@@ -13,6 +13,10 @@ linters:
     - unused      # dead code
 
   settings:
+    staticcheck:
+      # The default checks, less QF1008: naming an embedded field often says which method is meant.
+      checks: [all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, -QF1008]
+
     errcheck:
       exclude-functions:
         - fmt.Fprint

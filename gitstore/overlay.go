@@ -54,6 +54,7 @@ func (r *Repo) TreeWith(tree ID, overlays ...*Overlay) (ID, error) {
 	if err != nil {
 		return ID{}, err
 	}
+	entries = slices.Clone(entries)
 	for name, below := range folders {
 		folder := &Entry{Name: name, Mode: dirMode}
 		i, exists := slices.BinarySearchFunc(entries, *folder, compareEntries)

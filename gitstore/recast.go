@@ -130,6 +130,7 @@ func (f *TreeFilter) folder(tree ID, drop *Overlay) (ID, error) {
 	if err != nil {
 		return ID{}, err
 	}
+	entries = slices.Clone(entries)
 	for i, entry := range entries {
 		if !entry.IsDir() {
 			if _, dropped := drop.files[entry.Name]; dropped {
