@@ -5,6 +5,7 @@ import (
 	"hash"
 	"io"
 	"os"
+	"runtime"
 	"sync"
 	"time"
 
@@ -94,13 +95,16 @@ func (t *transfer) run(stamp state.Stamp, receive func() error) (download, error
 
 func (t *transfer) receive(ctx context.Context, body io.Reader) error {
 	var waited time.Duration
+	started, before := time.Now(), t.progress.BytesDone.Load()
 	for {
 		began := time.Now()
 		ended, err := t.receiveChunk(body, func() { waited += time.Since(began) })
 		if ended || err != nil {
 			return err
 		}
-		if waited > splitAfter && float64(t.done) < slowRate*waited.Seconds() {
+		// Waiting for a busy processor looks like waiting for the network, so all transfers together must be slow too.
+		if waited > splitAfter && float64(t.done) < slowRate*waited.Seconds() &&
+			float64(t.progress.BytesDone.Load()-before) < slowRate/2*float64(runtime.GOMAXPROCS(0))*time.Since(started).Seconds() {
 			if streams := t.reserveStreams(t.stamp.Size - t.done); streams > 0 {
 				return t.receiveRanges(ctx, body, streams)
 			}

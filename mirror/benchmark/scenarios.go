@@ -18,7 +18,7 @@ const (
 
 var scenarios = []scenario{
 	{"targets", "many", "20,000 CSVs of 22 KB, of which 2,000 gain a row each day",
-		shape{vendor: smallFiles(manyFiles, sameTenth), days: 30, first: 2, daily: 2, growth: 10, then: nothingNew}.run},
+		shape{vendor: smallFiles(manyFiles, sameTenth), days: 30, first: 2, daily: 2, growth: 10, quiet: 5, then: nothingNew}.run},
 	{"targets", "large", "4 CSVs of 100 MB, of which 2 have 0.1% revised and 4,000 rows added each day",
 		shape{vendor: largeFiles(4, largeRows, revise), days: 30, first: 2.5, daily: 4, growth: 10, then: nothingNew}.run},
 	{"targets", "diff", "two versions of a CSV of 1,000,000 rows", diffShapes},

@@ -22,8 +22,8 @@ type shape struct {
 	alone            bool // without peers
 	peersStartCloned bool // the first sync is that of another scenario, so spare its time
 
-	first, daily, growth, historyTarget float64 // targets, as ratios; 0 for none
-	memory                              int64   // target for a sync's peak
+	first, daily, growth, quiet, historyTarget float64 // targets, as ratios; 0 for none
+	memory                                     int64   // target for a sync's peak
 
 	then func(context.Context, *trial) error // more to measure after the last day
 }
@@ -167,7 +167,7 @@ func nothingNew(ctx context.Context, t *trial) error {
 		}
 		rivals = append(rivals, rival{name: "rclone sync", cost: theirs})
 	}
-	race("nothing new, logs closed", ours, fastest(rivals), 5).print()
+	race("nothing new, logs closed", ours, fastest(rivals), t.shape.quiet).print()
 	const allowed = 3 + 2 // for one dataset
 	requests := ours.served.Requests()
 	row{work: "its requests", ours: fmt.Sprint(requests), target: verdict(fmt.Sprint("at most ", allowed), requests <= allowed)}.print()

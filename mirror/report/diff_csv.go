@@ -83,11 +83,11 @@ func appendCells(out, column, before, after []byte) []byte {
 }
 
 func appendField(out, text []byte) []byte {
-	quoted := false
+	var found byte
 	for _, b := range text {
-		// Spreadsheets in some locales split at semicolons or tabs, which could start a new cell with "=".
-		quoted = quoted || b < ' ' || b == ',' || b == '"' || b == ';'
+		found |= needsQuotes[b]
 	}
+	quoted := found != 0
 	if quoted {
 		out = append(out, '"')
 	}
@@ -128,3 +128,13 @@ func isFloat(text []byte) bool {
 	_, err := strconv.ParseFloat(string(text), 64)
 	return err == nil && len(bytes.Trim(text, "0123456789.eE+-")) == 0
 }
+
+// Spreadsheets in some locales split at semicolons or tabs, which could start a new cell with "=".
+var needsQuotes = func() (table [256]byte) {
+	for b := range table {
+		if b < ' ' || b == ',' || b == '"' || b == ';' {
+			table[b] = 1
+		}
+	}
+	return table
+}()
