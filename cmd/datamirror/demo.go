@@ -52,11 +52,12 @@ func (c *demoCommand) Run(e *environment) error {
 	fmt.Fprintf(e.stdout, `
 The mirror is a plain git repository. Try next:
   cd %s
-  datamirror log
-  datamirror history sample_data --where market=札幌 --where date=2026-05-27
   git log --stat
   git diff days/2026-05-28 days/2026-05-29
   git show days/2026-05-29:%s
+and, once datamirror is on your PATH:
+  datamirror log
+  datamirror history sample_data --where market=札幌 --where date=2026-05-27
 `, hint.ShellWord(filepath.Join(dir, "data")), demo.File(4))
 	return nil
 }
