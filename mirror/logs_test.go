@@ -143,6 +143,18 @@ func TestLogThatFailsToDownloadStaysDue(t *testing.T) {
 	s.Converge()
 }
 
+func TestLogThatCouldNotBeListedWithoutACacheStillExpires(t *testing.T) {
+	s := settledSite(t)
+	s.Publish("d/a.csv", "new")
+	s.Settle()
+	s.LoseCache()
+	failRequests(s, "list d/update_history", errOutage)
+	s.SyncInPart()
+	s.Folder.Before = nil
+	s.Remove("d/update_history/20260501.txt")
+	s.Converge()
+}
+
 func TestLogLinesAsTheyReallyCome(t *testing.T) {
 	s := settledSite(t)
 	for i := range 5 {

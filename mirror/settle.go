@@ -73,7 +73,15 @@ func (r *run) findUnlisted(v *verdict) error {
 		return nil
 	}
 	return r.eachCommitted(v.area, func(path string, id gitstore.ID) error {
-		if _, isLog := v.logs[path]; isLog || r.findings[path] != nil {
+		found := r.findings[path]
+		if _, isLog := v.logs[path]; isLog {
+			return nil
+		}
+		// A log that could not be looked at must be remembered, or its expiry would go unnoticed.
+		if v.holdsLog(path) && !deselected && (found != nil || r.listingError(path) != nil) {
+			v.logs[path] = state.Log{Fingerprint: state.Fingerprint{Path: path, Blob: id, Stamp: state.Stamp{Size: -1}}}
+		}
+		if found != nil {
 			return nil
 		}
 		if theirs, err := r.isUsers(path, id); err != nil || theirs {
