@@ -133,7 +133,7 @@ func withUnlisted(repo *gitstore.Repo, step Step, paths Paths, listed []message.
 	for i, change := range changes {
 		group.Go(func() error {
 			lines, err := repo.CountChangedLines(change)
-			unlisted[i] = message.File{Path: change.Path, Status: statusOf(change), LinesAdded: lines.Added, LinesRemoved: lines.Removed}
+			unlisted[i] = message.File{Path: change.Path, Status: StatusOf(change), LinesAdded: lines.Added, LinesRemoved: lines.Removed}
 			return err
 		})
 	}
@@ -141,7 +141,8 @@ func withUnlisted(repo *gitstore.Repo, step Step, paths Paths, listed []message.
 	return append(listed, unlisted...), err
 }
 
-func statusOf(change gitstore.Change) message.Status {
+// StatusOf says what a change did to its file.
+func StatusOf(change gitstore.Change) message.Status {
 	switch {
 	case change.Old.IsZero():
 		return message.Added

@@ -123,16 +123,13 @@ func describeCommit(repo *gitstore.Repo, before, sync archive.Sync) (changeEvent
 	if err != nil {
 		return event, err
 	}
+	var counts message.Counts
 	for _, change := range changes {
-		file, count := changedFile{change.Path, message.Changed}, &event.Changed
-		if change.Old.IsZero() {
-			file.Status, count = message.Added, &event.Added
-		} else if change.New.IsZero() {
-			file.Status, count = message.Deleted, &event.Deleted
-		}
-		*count++
-		event.Files = append(event.Files, file)
+		status := archive.StatusOf(change)
+		counts.Count(message.File{Status: status})
+		event.Files = append(event.Files, changedFile{change.Path, status})
 	}
+	event.Added, event.Changed, event.Deleted = counts.Added, counts.Changed, counts.Deleted
 	return event, nil
 }
 
