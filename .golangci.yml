@@ -40,7 +40,7 @@ linters:
     #   mirror/config, feed
     #   mirror/records
     #   gitstore
-    #   mirror/hint, secrets
+    #   mirror/hint, parallel, secrets
     #
     # Each rule denies the whole module and allows the lower rows. A trailing $
     # means that package alone. Tests and the benchmark may import any of ours.
@@ -84,6 +84,7 @@ linters:
             - github.com/datamirror/datamirror/mirror/records
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/parallel
             - github.com/datamirror/datamirror/mirror/secrets
           deny: &ours
             - pkg: github.com/datamirror/datamirror
@@ -103,6 +104,7 @@ linters:
             - github.com/datamirror/datamirror/mirror/records
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/parallel
             - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
         engine:
@@ -118,6 +120,7 @@ linters:
             - github.com/datamirror/datamirror/mirror/records
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/parallel
             - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
         archive:
@@ -132,6 +135,7 @@ linters:
             - github.com/datamirror/datamirror/mirror/records
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/parallel
             - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
         conventions:
@@ -143,6 +147,7 @@ linters:
             - github.com/datamirror/datamirror/mirror/records
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/parallel
             - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
         inputs:
@@ -152,6 +157,7 @@ linters:
             - github.com/datamirror/datamirror/mirror/records
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/parallel
             - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
         records:
@@ -160,6 +166,7 @@ linters:
           allow:
             - github.com/datamirror/datamirror/gitstore/disk
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/parallel
             - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
         gitstore:
@@ -168,10 +175,11 @@ linters:
           allow:
             - github.com/datamirror/datamirror/gitstore
             - github.com/datamirror/datamirror/mirror/hint
+            - github.com/datamirror/datamirror/mirror/parallel
             - github.com/datamirror/datamirror/mirror/secrets
           deny: *ours
         leaves:
-          files: ["**/mirror/{hint,secrets}/**", "!$test"]
+          files: ["**/mirror/{hint,parallel,secrets}/**", "!$test"]
           deny: *ours
 
   exclusions:

@@ -1,9 +1,10 @@
 package gitstore
 
 import (
-	"container/list"
 	"slices"
 	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/datamirror/datamirror/gitstore/delta"
 	"github.com/datamirror/datamirror/gitstore/pack"
@@ -28,9 +29,8 @@ type contentCache struct {
 
 // chainShelf drops the chains that were used longest ago.
 type chainShelf struct {
-	byStart map[chainStart]*list.Element
-	order   list.List // of *cachedChain; the most recently used is last
-	bytes   int64
+	chains *simplelru.LRU[chainStart, *cachedChain]
+	bytes  int64
 }
 
 type chainStart struct {
@@ -39,8 +39,6 @@ type chainStart struct {
 }
 
 type cachedChain struct {
-	start chainStart
-
 	baseOnce sync.Once
 	base     *delta.Content
 	baseErr  error
@@ -84,22 +82,21 @@ func (c *contentCache) build(object *stored) (*delta.Content, error) {
 
 // use returns the chain that begins at start, and makes room for it.
 func (s *chainShelf) use(start chainStart, size int64, limit shelfLimit) *cachedChain {
-	element := s.byStart[start]
-	if element == nil {
-		if s.byStart == nil {
-			s.byStart = map[chainStart]*list.Element{}
-		}
-		chain := &cachedChain{start: start}
-		element = s.order.PushBack(chain)
-		s.byStart[start] = element
+	if s.chains == nil {
+		s.chains, _ = simplelru.NewLRU(limit.chains, func(_ chainStart, oldest *cachedChain) { // the limit is positive
+			s.bytes, oldest.dropped = s.bytes-oldest.footprint, true
+		})
+	}
+	chain, found := s.chains.Get(start)
+	if !found {
+		chain = &cachedChain{}
+		s.chains.Add(start, chain)
 		s.resize(chain, size)
 	}
-	for s.order.MoveToBack(element); s.order.Len() > limit.chains || s.bytes > limit.bytes && s.order.Len() > 1; {
-		oldest := s.order.Remove(s.order.Front()).(*cachedChain)
-		delete(s.byStart, oldest.start)
-		s.bytes, oldest.dropped = s.bytes-oldest.footprint, true
+	for s.bytes > limit.bytes && s.chains.Len() > 1 {
+		s.chains.RemoveOldest()
 	}
-	return element.Value.(*cachedChain)
+	return chain
 }
 
 func (s *chainShelf) resize(chain *cachedChain, size int64) {

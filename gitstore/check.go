@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"runtime"
 	"sync"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/datamirror/datamirror/gitstore/delta"
 	"github.com/datamirror/datamirror/gitstore/pack"
+	"github.com/datamirror/datamirror/mirror/parallel"
 )
 
 // Damage is what CheckObjects found.
@@ -40,7 +40,7 @@ type objectCheck struct {
 func (r *Repo) CheckObjects(ctx context.Context) (Damage, error) {
 	c := &objectCheck{ctx: ctx, turns: make(chan struct{}, min(runtime.GOMAXPROCS(0), 16)), Damage: Damage{Files: map[string]error{}, Objects: map[ID]string{}}}
 	loose := r.looseObjects()
-	inParallel(len(loose), func(i int) {
+	parallel.Each(len(loose), func(i int) {
 		object, err := openLoose(r.loosePath(loose[i]))
 		if err != nil {
 			if !errors.Is(err, fs.ErrNotExist) { // else git has just packed it
@@ -59,7 +59,7 @@ func (r *Repo) CheckObjects(ctx context.Context) (Damage, error) {
 		c.checkPack(p, packs[:i])
 	}
 	c.hashing.Wait()
-	inParallel(len(packs), func(i int) {
+	parallel.Each(len(packs), func(i int) {
 		if ctx.Err() != nil {
 			return
 		}
@@ -107,7 +107,7 @@ func (c *objectCheck) checkPack(p *pack.Pack, newer []*pack.Pack) {
 			check.deltas[link.Base] = append(check.deltas[link.Base], i)
 		}
 	}
-	inParallel(len(wholes), func(i int) { check.family(wholes[i]) })
+	parallel.Each(len(wholes), func(i int) { check.family(wholes[i]) })
 }
 
 // family checks a whole object and all that is built on it.
@@ -163,49 +163,4 @@ func (c *packCheck) hash(id ID, kind plumbing.ObjectType, size int64, write func
 	if holder, _ := findIn(c.newer, id); holder == nil && c.ctx.Err() == nil {
 		c.note(c.pack.Path+".pack", id, size, checked(io.Discard, id, kind, size, write))
 	}
-}
-
-// StrayFile is a file of a commit that the work tree does not show.
-type StrayFile struct {
-	Path    string
-	ID      ID
-	Missing bool
-}
-
-// CheckWorkTree hashes the work tree's copy of each plain file of a tree, whatever the index believes.
-// It passes over the files that a sparse checkout leaves out.
-func (r *Repo) CheckWorkTree(ctx context.Context, tree ID) (checked int, strays []StrayFile, err error) {
-	skipped := map[string]bool{}
-	entries, _ := r.readIndexFile("index") // without one, every file is expected
-	for _, entry := range entries {
-		if entry.Skipped() {
-			skipped[entry.Path] = true
-		}
-	}
-	var files []StrayFile
-	err = r.Snapshot(tree).Walk("", nil, func(path string, file Entry) error {
-		if file.IsPlainFile() && !skipped[path] {
-			files = append(files, StrayFile{Path: path, ID: file.ID})
-		}
-		return nil
-	})
-	differs := make([]bool, len(files))
-	inParallel(len(files), func(i int) {
-		if ctx.Err() == nil {
-			id, err := HashFile(r.WorkPath(files[i].Path))
-			differs[i], files[i].Missing = err != nil || id != files[i].ID, errors.Is(err, os.ErrNotExist)
-		}
-	})
-	for i, file := range files {
-		if differs[i] {
-			strays = append(strays, file)
-		}
-	}
-	return len(files), strays, errors.Join(err, ctx.Err())
-}
-
-// CheckoutIsOwed reports whether main has moved since the work tree was last brought up to it.
-func (r *Repo) CheckoutIsOwed() bool {
-	behind, restarted, _ := r.unfinishedCheckout() // an unreadable journal owes nothing that we know of
-	return len(behind) > 0 && !restarted
 }

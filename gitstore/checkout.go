@@ -3,7 +3,6 @@ package gitstore
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/datamirror/datamirror/gitstore/disk"
 	"github.com/datamirror/datamirror/gitstore/index"
+	"github.com/datamirror/datamirror/mirror/parallel"
 )
 
 // Deleting a file's old version waits for the disk, so more files than cores are updated at once.
@@ -24,6 +24,9 @@ type Rescue struct {
 
 // Staged returns a file that holds a blob and may be moved into the work tree, or "".
 type Staged func(path string, id ID) string
+
+// NothingStaged has a checkout write every file from the store.
+func NothingStaged(string, ID) string { return "" }
 
 // checkout is one update of the work tree and the index.
 type checkout struct {
@@ -65,7 +68,7 @@ func (r *Repo) Checkout(staged Staged) ([]Rescue, error) {
 		return nil, err
 	}
 	tip, err := r.Ref(Main)
-	if err != nil || tip.IsZero() || len(behind) == 0 && exists(r.path("index")) {
+	if err != nil || tip.IsZero() || len(behind) == 0 && disk.Exists(r.path("index")) {
 		return nil, err
 	}
 	lock, err := r.Sharing.Lock(r.GitDir, "index")
@@ -140,7 +143,7 @@ func (c *checkout) apply(updates []fileUpdate) {
 		}
 	}
 	c.findStagedFolders(updates)
-	withWorkers(fileWorkers, len(updates), func(i int) {
+	parallel.EachOn(fileWorkers, len(updates), func(i int) {
 		if !updates[i].id.IsZero() {
 			c.note(c.update(&updates[i]))
 		}
@@ -154,17 +157,4 @@ func (c *checkout) note(err error) {
 		defer c.mu.Unlock()
 		c.errs = append(c.errs, err)
 	}
-}
-
-func (c *checkout) readIndex() error {
-	info, err := os.Stat(c.repo.path("index"))
-	if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(c.repo.path("index"))
-	if err == nil {
-		c.indexTime = info.ModTime()
-		c.entries, err = index.Decode(data)
-	}
-	return err
 }

@@ -97,7 +97,7 @@ func (b *Batch) chooseVictims(dead ledger) (victims []*pack.Pack) {
 	}
 	candidates := slices.DeleteFunc(slices.Clone(b.repo.packs.all()), func(p *pack.Pack) bool {
 		// Rewriting a cruft pack would keep git from ever pruning its objects.
-		return slices.Contains(b.written, p) || exists(p.Path+".keep") || exists(p.Path+".mtimes")
+		return slices.Contains(b.written, p) || disk.Exists(p.Path+".keep") || disk.Exists(p.Path+".mtimes")
 	})
 	slices.SortFunc(candidates, func(x, y *pack.Pack) int { return cmp.Compare(live(x), live(y)) })
 	var small []*pack.Pack

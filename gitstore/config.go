@@ -56,7 +56,7 @@ func (r *Repo) loadConfig() error {
 		}
 	}
 	for file, kind := range map[string]string{"shallow": "a shallow history", "objects/info/alternates": "borrowed objects", "commondir": "a linked work tree"} {
-		if exists(r.path(file)) {
+		if disk.Exists(r.path(file)) {
 			return UnsupportedError{r.GitDir, kind}
 		}
 	}
@@ -120,25 +120,4 @@ func (r *Repo) configWith(settings map[string]string) ([]byte, error) {
 		return nil, err
 	}
 	return text.Bytes(), nil
-}
-
-const (
-	attributesBegin = "# datamirror: begin (each sync rewrites this part)\n"
-	attributesEnd   = "# datamirror: end\n"
-)
-
-// SetAttributes puts lines first in info/attributes, so that the user's own lines there win.
-func (r *Repo) SetAttributes(lines []string) error {
-	path := r.path("info/attributes")
-	old, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	before, ours, _ := strings.Cut(string(old), attributesBegin)
-	_, after, _ := strings.Cut(ours, attributesEnd)
-	text := attributesBegin + strings.Join(lines, "\n") + "\n" + attributesEnd + before + after
-	if text == string(old) {
-		return nil
-	}
-	return r.Sharing.Replace(path, []byte(text), disk.Durable)
 }

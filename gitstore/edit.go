@@ -9,13 +9,9 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
-	"github.com/datamirror/datamirror/gitstore/delta"
 	"github.com/datamirror/datamirror/gitstore/disk"
 	"github.com/datamirror/datamirror/gitstore/pack"
 )
-
-// A smaller tree is stored whole: its chain would cost more to carry than it saves.
-const deltifyTreesFrom = 1 << 10
 
 // Edit sets the file at Path to a blob, or removes it if ID is zero.
 type Edit struct {
@@ -60,37 +56,11 @@ func (b *Batch) editFolder(from *Snapshot, id ID, depth int, edits []Edit) (ID, 
 		}
 		updates, edits = append(updates, update), edits[count:]
 	}
-	return b.addFolder(id, older, updates)
+	return b.addFolder(id, older, withUpdates(older, updates))
 }
 
-// addFolder merges updates into a folder, and makes the delta from its old tree along the way.
-func (b *Batch) addFolder(oldID ID, older, updates []Entry) (ID, error) {
-	type span struct{ oldAt, newAt, length int }
-	var kept []span
-	var oldSize int
-	var scratch []byte
-	tree := make([]byte, 0, (len(older)+len(updates))*48)
-	newer := make([]Entry, 0, len(older)+len(updates))
-	for len(older)+len(updates) > 0 {
-		if len(updates) == 0 || len(older) > 0 && compareEntries(older[0], updates[0]) < 0 {
-			start := len(tree)
-			tree, newer, older = older[0].appendTo(tree), append(newer, older[0]), older[1:]
-			kept = append(kept, span{oldSize, start, len(tree) - start})
-			oldSize += len(tree) - start
-			continue
-		}
-		update, start := updates[0], len(tree)
-		if updates = updates[1:]; !update.ID.IsZero() {
-			tree, newer = update.appendTo(tree), append(newer, update)
-		}
-		if len(older) > 0 && compareEntries(older[0], update) == 0 {
-			scratch = older[0].appendTo(scratch[:0])
-			if !update.ID.IsZero() && update.Mode == older[0].Mode {
-				kept = append(kept, span{oldSize, start, len(scratch) - len(update.ID)})
-			}
-			oldSize, older = oldSize+len(scratch), older[1:]
-		}
-	}
+// addFolder stores a folder's new entries, as a delta on its old tree where that pays. An empty folder is the zero ID.
+func (b *Batch) addFolder(oldID ID, older, newer []Entry) (ID, error) {
 	if len(newer) == 0 {
 		return ID{}, nil
 	}
@@ -102,20 +72,29 @@ func (b *Batch) addFolder(oldID ID, older, updates []Entry) (ID, error) {
 			return ID{}, fmt.Errorf("%q would be both a file and a folder", entry.Name)
 		}
 	}
+	tree := appendEntries(nil, newer)
 	object := pack.Object{ID: idOf(plumbing.TreeObject, tree), Type: plumbing.TreeObject, Size: int64(len(tree))}
 	changes := &disk.Spool{Limit: 2 * len(tree)}
 	// A tree that another program wrote with odd modes does not encode back to its own bytes.
-	if storedSize, _ := b.repo.objectSize(oldID, plumbing.TreeObject); len(tree) >= deltifyTreesFrom && storedSize == int64(oldSize) {
-		builder, done := delta.NewBuilder(changes, oldSize, len(tree)), 0
-		for _, s := range kept {
-			builder.Insert(tree[done:s.newAt])
-			builder.Copy(s.oldAt, s.length)
-			done = s.newAt + s.length
-		}
-		builder.Insert(tree[done:])
-		if err := builder.Close(); err != nil {
+	if storedSize, _ := b.repo.objectSize(oldID, plumbing.TreeObject); len(tree) >= deltifyTreesFrom && storedSize == int64(encodedSize(older...)) {
+		if err := writeTreeDelta(changes, older, newer, tree); err != nil {
 			return ID{}, err
 		}
 	}
 	return object.ID, b.add(object, bytes.NewReader(tree), oldID, changes)
+}
+
+// withUpdates merges sorted updates into a folder's entries. One with the zero ID removes its name.
+func withUpdates(entries, updates []Entry) []Entry {
+	merged := make([]Entry, 0, len(entries)+len(updates))
+	for _, update := range updates {
+		at, replaces := slices.BinarySearchFunc(entries, update, compareEntries)
+		if merged, entries = append(merged, entries[:at]...), entries[at:]; replaces {
+			entries = entries[1:]
+		}
+		if !update.ID.IsZero() {
+			merged = append(merged, update)
+		}
+	}
+	return append(merged, entries...)
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -54,26 +52,6 @@ func (r *Repo) Expunge(ctx context.Context) error {
 		err = cmp.Or(err, disk.SyncDir(folder))
 	}
 	return err
-}
-
-// glob returns the paths of the files below the git folder that match.
-func (r *Repo) glob(patterns ...string) (paths []string) {
-	for _, pattern := range patterns {
-		names, _ := fs.Glob(os.DirFS(r.GitDir), pattern) // the patterns are valid
-		for _, name := range names {
-			paths = append(paths, r.path(name))
-		}
-	}
-	return paths
-}
-
-func (r *Repo) looseObjects() (ids []ID) {
-	for _, file := range r.glob("objects/??/*") {
-		if id, ok := ParseID(filepath.Base(filepath.Dir(file)) + filepath.Base(file)); ok {
-			ids = append(ids, id)
-		}
-	}
-	return ids
 }
 
 func (r *Repo) liveObjects(ctx context.Context) (map[ID]bool, error) {

@@ -17,7 +17,7 @@ func (r *Repo) forgetDead(live map[ID]bool) (err error) {
 	doomed := r.glob("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "REBASE_HEAD", "worktrees/*/ORIG_HEAD", "worktrees/*/FETCH_HEAD", "worktrees/*/AUTO_MERGE",
 		"lost-found", "info/refs", "objects/info/packs", "objects/info/commit-graph*", "objects/tmp_*", "objects/*/tmp_*", "objects/pack/.tmp-*")
 	for _, file := range r.glob("objects/pack/*.pack") {
-		if !exists(strings.TrimSuffix(file, ".pack") + ".idx") {
+		if !disk.Exists(strings.TrimSuffix(file, ".pack") + ".idx") {
 			doomed = append(doomed, file)
 		}
 	}

@@ -2,6 +2,7 @@ package gitstore
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/datamirror/datamirror/gitstore/disk"
 	"github.com/datamirror/datamirror/gitstore/index"
+	"github.com/datamirror/datamirror/mirror/parallel"
 )
 
 // indexed returns what the index said of a path before the update.
@@ -33,7 +35,7 @@ func (c *checkout) rebuildIndex(tree ID, updates []fileUpdate) error {
 		}
 		return nil
 	})
-	inParallel(len(c.entries), func(i int) { c.note(c.refresh(&c.entries[i])) })
+	parallel.Each(len(c.entries), func(i int) { c.note(c.refresh(&c.entries[i])) })
 	return err
 }
 
@@ -107,4 +109,27 @@ func (r *Repo) cachedTree(name string, depth int, entries []index.Entry) index.T
 		tree.ID = id
 	}
 	return tree
+}
+
+func (r *Repo) readIndexFile(name string) ([]index.Entry, error) {
+	data, err := os.ReadFile(r.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	entries, err := index.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", r.path(name), err)
+	}
+	return entries, nil
+}
+
+func (c *checkout) readIndex() error {
+	info, err := os.Stat(c.repo.path("index"))
+	if err == nil {
+		c.indexTime = info.ModTime()
+		c.entries, err = c.repo.readIndexFile("index")
+	}
+	return err
 }

@@ -68,3 +68,9 @@ func (r *Repo) finishCheckout() error {
 	_, err = file.Write([]byte("\n" + donePrefix + disk.BootID() + "\n"))
 	return errors.Join(err, file.Close())
 }
+
+// CheckoutIsOwed reports whether main has moved since the work tree was last brought up to it.
+func (r *Repo) CheckoutIsOwed() bool {
+	behind, restarted, _ := r.unfinishedCheckout() // an unreadable journal owes nothing that we know of
+	return len(behind) > 0 && !restarted
+}

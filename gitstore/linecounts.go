@@ -27,3 +27,12 @@ func (r *Repo) CountChangedLines(c Change) (counts delta.Counts, err error) {
 	})
 	return counts, err
 }
+
+// CountLines returns the lines of the blob id at path, or zero if it cannot be read.
+func (r *Repo) CountLines(path string, id ID) int64 {
+	var counter delta.LineCounter
+	if r.ReadFile(path, id, func() io.Writer { counter = delta.LineCounter{}; return &counter }) != nil {
+		return 0
+	}
+	return counter.Lines()
+}

@@ -8,11 +8,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 
 	"github.com/datamirror/datamirror/gitstore/delta"
+	"github.com/datamirror/datamirror/gitstore/disk"
 	"github.com/datamirror/datamirror/gitstore/pack"
 )
 
@@ -43,7 +46,7 @@ func idOf(kind plumbing.ObjectType, data []byte) ID {
 // Has reports whether an object is stored.
 func (r *Repo) Has(id ID) bool {
 	p, _ := r.packs.find(id)
-	return p != nil || exists(r.loosePath(id))
+	return p != nil || disk.Exists(r.loosePath(id))
 }
 
 func (r *Repo) loosePath(id ID) string {
@@ -228,4 +231,30 @@ func (r *Repo) objectSize(id ID, kind plumbing.ObjectType) (size int64, err erro
 		return err
 	})
 	return size, err
+}
+
+// readText reads a whole commit or tree.
+func (r *Repo) readText(id ID, kind plumbing.ObjectType) (string, error) {
+	var text strings.Builder
+	err := r.withObject(id, kind, func(object *stored) error {
+		text.Grow(int(min(object.sizeHint(), 64<<20)))
+		return r.copyObject(&text, id, object)
+	})
+	return text.String(), err
+}
+
+func (s *stored) sizeHint() int64 {
+	if s.reader == nil {
+		return max(s.looseSize, 0)
+	}
+	return s.chain[0].Size + s.chain[0].Size/16
+}
+
+func (r *Repo) looseObjects() (ids []ID) {
+	for _, file := range r.glob("objects/??/*") {
+		if id, ok := ParseID(filepath.Base(filepath.Dir(file)) + filepath.Base(file)); ok {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }

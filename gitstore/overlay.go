@@ -69,20 +69,9 @@ func (r *Repo) TreeWith(tree ID, overlays ...*Overlay) (ID, error) {
 		}
 	}
 	slices.SortFunc(added, compareEntries)
-	data := make([]byte, 0, (len(entries)+len(added))*64)
-	for i, entry := range added {
-		at, taken := slices.BinarySearchFunc(entries, entry, compareEntries)
-		if taken || i > 0 && added[i-1].Name == entry.Name {
-			return ID{}, fmt.Errorf("tree %s holds %q already", tree, entry.Name)
-		}
-		data, entries = entry.appendTo(appendEntries(data, entries[:at])), entries[at:]
+	merged := withUpdates(entries, added)
+	if len(merged) < len(entries)+len(added) || len(slices.CompactFunc(added, func(a, b Entry) bool { return a.Name == b.Name })) < len(added) {
+		return ID{}, fmt.Errorf("tree %s holds one of those names already", tree)
 	}
-	return idOf(plumbing.TreeObject, appendEntries(data, entries)), nil
-}
-
-func appendEntries(tree []byte, entries []Entry) []byte {
-	for _, entry := range entries {
-		tree = entry.appendTo(tree)
-	}
-	return tree
+	return idOf(plumbing.TreeObject, appendEntries(nil, merged)), nil
 }

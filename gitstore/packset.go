@@ -67,7 +67,7 @@ func (s *packSet) scan() (settled bool, err error) {
 		delete(open, path)
 		if p == nil {
 			if p, err = pack.Open(path); errors.Is(err, fs.ErrNotExist) {
-				settled = settled && exists(path+".pack") && exists(path+".idx") // as with a dangling link
+				settled = settled && disk.Exists(path+".pack") && disk.Exists(path+".idx") // as with a dangling link
 				continue
 			} else if err != nil {
 				return false, err
@@ -148,7 +148,7 @@ func (r *Repo) clearUnfinishedPacks() {
 	for _, entry := range entries {
 		path := filepath.Join(r.packs.dir, entry.Name())
 		name, isIndex := strings.CutSuffix(path, ".idx")
-		if strings.HasPrefix(entry.Name(), pack.TempPrefix) || isIndex && !exists(name+".pack") && !r.gitIsRepacking() {
+		if strings.HasPrefix(entry.Name(), pack.TempPrefix) || isIndex && !disk.Exists(name+".pack") && !r.gitIsRepacking() {
 			_ = disk.Remove(path) // it only takes up room
 		}
 	}

@@ -73,7 +73,7 @@ func Open(dir string) (*Repo, error) {
 	if _, err := os.Stat(r.path("HEAD")); errors.Is(err, fs.ErrPermission) {
 		return nil, err
 	} else if err != nil {
-		if r = (&Repo{GitDir: dir}); !exists(r.path("HEAD")) || !exists(r.path("objects")) {
+		if r = (&Repo{GitDir: dir}); !disk.Exists(r.path("HEAD")) || !disk.Exists(r.path("objects")) {
 			return nil, fmt.Errorf("%s: %w", dir, ErrNoRepository)
 		}
 	}
@@ -118,7 +118,7 @@ func Init(dir string) (*Repo, error) {
 	if err == nil {
 		err = disk.Rename(temp, filepath.Join(dir, ".git"))
 	}
-	if err != nil && !exists(filepath.Join(dir, ".git", "HEAD")) {
+	if err != nil && !disk.Exists(filepath.Join(dir, ".git", "HEAD")) {
 		return nil, err
 	}
 	if err := disk.SyncDir(dir); err != nil {
@@ -139,11 +139,6 @@ func (r *Repo) WorkPath(path string) string {
 }
 
 func (r *Repo) path(name string) string { return filepath.Join(r.GitDir, filepath.FromSlash(name)) }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
 
 // Lock takes the mirror's lock until Close or the end of the process, and
 // clears away what a killed run left. It fails at once with ErrLocked.
@@ -180,4 +175,15 @@ func (r *Repo) Close() {
 	if r.lock != nil {
 		_ = r.lock.Unlock() // the kernel releases it in any case
 	}
+}
+
+// glob returns the paths of the files below the git folder that match.
+func (r *Repo) glob(patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(os.DirFS(r.GitDir), pattern) // the patterns are valid
+		for _, name := range names {
+			paths = append(paths, r.path(name))
+		}
+	}
+	return paths
 }

@@ -67,3 +67,14 @@ func (s revisionSource) HashesWithPrefix(prefix []byte) (ids []ID, err error) {
 	plumbing.HashesSort(ids)
 	return slices.Compact(ids), nil
 }
+
+// encodedObject reads a small object in the form that go-git decodes.
+func (r *Repo) encodedObject(kind plumbing.ObjectType, id ID) (plumbing.EncodedObject, error) {
+	encoded := &plumbing.MemoryObject{}
+	return encoded, r.withObject(id, kind, func(found *stored) error {
+		if encoded.SetType(found.kind); found.kind == plumbing.BlobObject {
+			return plumbing.ErrObjectNotFound
+		}
+		return r.copyObject(encoded, id, found)
+	})
+}

@@ -1,7 +1,6 @@
 package gitstore
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -10,10 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
-
-	"github.com/datamirror/datamirror/gitstore/index"
 )
 
 // Root is something that keeps an object alive: a ref, a HEAD, a stash, an operation under way, or a staged file.
@@ -95,20 +91,6 @@ func (r *Repo) stashRoots() (roots []Root) {
 	return roots
 }
 
-func (r *Repo) readIndexFile(name string) ([]index.Entry, error) {
-	data, err := os.ReadFile(r.path(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	entries, err := index.Decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.path(name), err)
-	}
-	return entries, nil
-}
-
 func (r *Repo) stagedRoots(name string) (roots []Root, err error) {
 	entries, err := r.readIndexFile(name)
 	for _, entry := range entries {
@@ -118,47 +100,4 @@ func (r *Repo) stagedRoots(name string) (roots []Root, err error) {
 		}
 	}
 	return roots, err
-}
-
-// Reach visits the objects that root leads to, some more than once, short of the commits for which known is true.
-func (r *Repo) Reach(root ID, known func(ID) bool, visit func(ID)) error {
-	if known(root) {
-		return nil
-	}
-	var kind plumbing.ObjectType
-	if err := r.withObject(root, plumbing.AnyObject, func(object *stored) error { kind = object.kind; return nil }); err != nil {
-		return err
-	}
-	stepper := r.NewStepper()
-	step := func(tree ID) error {
-		visit(tree)
-		return stepper.Step(tree, func(_ string, entry Entry) {
-			if entry.IsStored() {
-				visit(entry.ID)
-			}
-		})
-	}
-	switch kind {
-	case plumbing.TagObject:
-		text, err := r.readText(root, kind)
-		if err != nil {
-			return err
-		}
-		visit(root)
-		target, _, _ := strings.Cut(strings.TrimPrefix(text, "object "), "\n")
-		return r.Reach(plumbing.NewHash(target), known, visit)
-	case plumbing.TreeObject:
-		return step(root)
-	case plumbing.CommitObject:
-		commits, err := r.Ancestry(root, known)
-		for _, commit := range commits {
-			visit(commit.ID)
-			if err := step(commit.Tree); err != nil {
-				return err
-			}
-		}
-		return err
-	}
-	visit(root)
-	return nil
 }

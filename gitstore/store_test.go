@@ -70,7 +70,7 @@ func (h *history) commit(changes map[string][]byte) {
 	id := must(batch.AddCommit(commit, nil))
 	h.check(batch.Publish())
 	h.check(h.repo.Advance(tip, id))
-	must(h.repo.Checkout(func(string, ID) string { return "" }))
+	must(h.repo.Checkout(NothingStaged))
 	h.check(batch.Compact(h.t.Context()))
 }
 

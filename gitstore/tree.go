@@ -3,6 +3,7 @@ package gitstore
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,23 +81,6 @@ func parseTree(text string) ([]Entry, bool) {
 	return entries, true
 }
 
-// readText reads a whole commit or tree.
-func (r *Repo) readText(id ID, kind plumbing.ObjectType) (string, error) {
-	var text strings.Builder
-	err := r.withObject(id, kind, func(object *stored) error {
-		text.Grow(int(min(object.sizeHint(), 64<<20)))
-		return r.copyObject(&text, id, object)
-	})
-	return text.String(), err
-}
-
-func (s *stored) sizeHint() int64 {
-	if s.reader == nil {
-		return max(s.looseSize, 0)
-	}
-	return s.chain[0].Size + s.chain[0].Size/16
-}
-
 // ReadTree returns a folder's entries in git's order. The zero id is the empty folder.
 // The caller must not change them.
 func (r *Repo) ReadTree(id ID) ([]Entry, error) {
@@ -138,4 +122,29 @@ func Join(dir, name string) string {
 		return dir + name
 	}
 	return dir + "/" + name
+}
+
+// Mode is an entry's kind and permissions, as git stores them.
+type Mode = filemode.FileMode
+
+// IsPlainFile is false for a folder, a link and a submodule.
+func (e Entry) IsPlainFile() bool { return e.Mode.IsRegular() || e.Mode == filemode.Executable }
+
+// IsStored is false for no entry, and for a submodule, whose commit lies in another repository.
+func (e Entry) IsStored() bool { return !e.ID.IsZero() && e.Mode != filemode.Submodule }
+
+func appendEntries(tree []byte, entries []Entry) []byte {
+	tree = slices.Grow(tree, encodedSize(entries...))
+	for _, entry := range entries {
+		tree = entry.appendTo(tree)
+	}
+	return tree
+}
+
+func encodedSize(entries ...Entry) (size int) {
+	for _, e := range entries {
+		octalDigits := (bits.Len32(uint32(e.Mode)|1) + 2) / 3
+		size += octalDigits + len(" ") + len(e.Name) + len("\x00") + len(e.ID)
+	}
+	return size
 }

@@ -111,7 +111,7 @@ func (c *checkout) rescueEdits(u *fileUpdate, indexed *index.Entry, info fs.File
 }
 
 func (c *checkout) moveAside(name string) error {
-	if !exists(c.repo.WorkPath(name)) {
+	if !disk.Exists(c.repo.WorkPath(name)) {
 		return nil // it went with a link that stood for its folder
 	}
 	return c.rescue(name, name, func(to string) error { return disk.Rename(c.repo.WorkPath(name), to) })
@@ -183,7 +183,7 @@ func (c *checkout) ensureFolder(dir string) error {
 					return err
 				}
 			}
-			if !exists(c.repo.WorkPath(dir)) && c.moveFolder(dir) {
+			if !disk.Exists(c.repo.WorkPath(dir)) && c.moveFolder(dir) {
 				return nil
 			}
 			return c.repo.Sharing.MkdirAll(c.repo.WorkPath(dir))

@@ -76,7 +76,7 @@ func checkVacant(cfg *config.Config) error {
 	for _, entry := range entries {
 		name := entry.Name()
 		harmless := name == "lost+found" || name == ".DS_Store" || strings.HasPrefix(name, gitstore.InitPrefix) ||
-			name == ".git" && entry.IsDir() && exists(filepath.Join(cfg.Repository, ".git", "HEAD"))
+			name == ".git" && entry.IsDir() && disk.Exists(filepath.Join(cfg.Repository, ".git", "HEAD"))
 		if !harmless && filepath.Join(cfg.Repository, name) != cfg.Path {
 			return unrelated(cfg.Repository, fmt.Sprintf("it holds other files, such as %q", name))
 		}
@@ -84,17 +84,12 @@ func checkVacant(cfg *config.Config) error {
 	return nil
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // checkOurs accepts a repository that we made, one that holds a sync, and an empty one.
 func (m *Mirror) checkOurs() error {
 	if m.Repo.WorkDir == "" {
 		return unrelated(m.Repo.GitDir, "it is a bare repository")
 	}
-	if exists(m.Repo.OwnPath("")) {
+	if disk.Exists(m.Repo.OwnPath("")) {
 		return nil
 	}
 	for _, ref := range []string{gitstore.Main, clonedMain} {

@@ -81,7 +81,7 @@ func (m *Mirror) Sync(ctx context.Context, source Source, options Options, resul
 		result.Note("git settings", m.configure(options.Driver))
 		result.Note("purge", CheckPurgesEnded(m.Repo))
 		// A failure comes again, and is reported, in the update that ends the sync.
-		rescued, _ := m.Repo.Checkout(func(string, gitstore.ID) string { return "" })
+		rescued, _ := m.Repo.Checkout(gitstore.NothingStaged)
 		result.Rescued = append(result.Rescued, rescued...)
 	}
 	r, err := m.newRun(ctx, source, options)

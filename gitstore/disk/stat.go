@@ -1,6 +1,9 @@
 package disk
 
-import "io/fs"
+import (
+	"io/fs"
+	"os"
+)
 
 // Stat is what git's index remembers of a file to know it unchanged, in the index's own widths.
 type Stat struct {
@@ -17,4 +20,10 @@ func StatOf(info fs.FileInfo) Stat {
 	stat.ModSec, stat.ModNano = uint32(info.ModTime().Unix()), uint32(info.ModTime().Nanosecond())
 	stat.Size = uint32(info.Size())
 	return stat
+}
+
+// Exists reports whether anything, even a dangling link, is known to be at path.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -84,26 +84,27 @@ func (v *View) WriteTo(w io.Writer) (written int64, err error) {
 // ErrChanged says that a file was written to while it was being read.
 var ErrChanged = errors.New("the file changed while it was being read")
 
-// Steady runs read, and fails if somebody changed the viewed file meanwhile.
-// Without it, a file truncated under its mapping would end the process.
-func (v *View) Steady(read func() error) (err error) {
-	if v.mapping == nil {
-		return read()
-	}
+// Guard runs read, and turns the memory fault from a mapped file that shrank, which would end the process, into ErrChanged.
+func Guard(read func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		if cause := recover(); cause != nil {
-			if _, fault := cause.(interface{ Addr() uintptr }); !fault {
-				panic(cause)
-			}
+		switch cause := recover().(type) {
+		case nil:
+		case interface{ Addr() uintptr }:
 			err = ErrChanged
+		default:
+			panic(cause)
 		}
 	}()
-	if err := read(); err != nil {
+	return read()
+}
+
+// Steady runs read, and fails if somebody changed the viewed file meanwhile.
+func (v *View) Steady(read func() error) error {
+	if err := Guard(read); err != nil || v.mapping == nil {
 		return err
 	}
-	now, err := os.Stat(v.path)
-	if err != nil || StatOf(now) != StatOf(v.opened) {
+	if now, err := os.Stat(v.path); err != nil || StatOf(now) != StatOf(v.opened) {
 		return ErrChanged
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/datamirror/datamirror/gitstore/disk"
+	"github.com/datamirror/datamirror/gitstore/pack"
 )
 
 const (
@@ -98,16 +99,14 @@ func (e *Entry) decode(data []byte, sharesPrefix bool, previous string) int {
 	}
 	drop := len(previous)
 	if sharesPrefix {
-		drop = -1
-		for more := true; more; n++ {
-			if n == len(data) || drop > len(previous) {
-				return -1
-			}
-			drop, more = (drop+1)<<7|int(data[n]&0x7f), data[n]&0x80 != 0
+		distance, length := pack.ParseDistance(data[n:], int64(len(previous)))
+		if length == 0 {
+			return -1
 		}
+		drop, n = int(distance), n+length
 	}
 	length := bytes.IndexByte(data[n:], 0)
-	if length < 0 || drop > len(previous) {
+	if length < 0 {
 		return -1
 	}
 	e.Path = previous[:len(previous)-drop] + string(data[n:n+length])

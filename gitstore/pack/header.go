@@ -40,14 +40,11 @@ func parseLink(raw []byte, offset int64) (link Link, baseID ID, err error) {
 	}
 	switch link.Type {
 	case plumbing.OFSDeltaObject:
-		distance := int64(-1)
-		for more := true; more; n++ {
-			if n == len(raw) || distance > offset {
-				return link, baseID, errHeader
-			}
-			distance, more = (distance+1)<<7|int64(raw[n]&0x7f), raw[n]&0x80 != 0
+		distance, length := ParseDistance(raw[n:], offset)
+		if length == 0 {
+			return link, baseID, errHeader
 		}
-		link.base = offset - distance
+		link.base, n = offset-distance, n+length
 	case plumbing.REFDeltaObject:
 		if len(raw) < n+idSize {
 			return link, baseID, errHeader
@@ -81,4 +78,18 @@ func appendHeader(out []byte, kind plumbing.ObjectType, size, distance int64) []
 		digits[at] = 0x80 | byte(distance&0x7f)
 	}
 	return append(out, digits[at:]...)
+}
+
+// ParseDistance reads a number as git writes a delta's distance from its base, and
+// returns how many bytes it took. That is zero if raw ends within it, or it exceeds limit.
+func ParseDistance(raw []byte, limit int64) (distance int64, length int) {
+	distance = -1
+	for i, b := range raw {
+		if distance = (distance+1)<<7 | int64(b&0x7f); distance > limit {
+			break
+		} else if b&0x80 == 0 {
+			return distance, i + 1
+		}
+	}
+	return 0, 0
 }

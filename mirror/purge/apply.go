@@ -79,7 +79,7 @@ func (p *Plan) replaceMain(ctx context.Context, tip gitstore.ID) (purge mirror.P
 func (p *Plan) erase(ctx context.Context, successors map[gitstore.ID]gitstore.ID) error {
 	repo := p.m.Repo
 	// The checkout compares with the old tip, and may rescue an edited copy; so it comes first.
-	if _, err := repo.Checkout(func(string, gitstore.ID) string { return "" }); err != nil {
+	if _, err := repo.Checkout(gitstore.NothingStaged); err != nil {
 		return err
 	}
 	roots, err := repo.Roots()

@@ -5,6 +5,8 @@ import (
 	"context"
 	"sync/atomic"
 	"unicode/utf8"
+
+	"github.com/datamirror/datamirror/mirror/parallel"
 )
 
 // body is the part of a file that holds records.
@@ -110,7 +112,7 @@ func (b body) decode(c chunk) (rows, error) {
 		return rows{}, wrongEncoding("the text is UTF-8, not "+b.charset.name).at(b.side, 0)
 	}
 	parts := make([]rows, rangeCount(c.len()))
-	err := inParallel(len(parts), func(n int) error {
+	err := parallel.Try(len(parts), func(n int) error {
 		spans := c.spans[n*rangeSize : min((n+1)*rangeSize, c.len())]
 		size := rows{spans: spans}.size()
 		part := rows{c.dialect, make([]byte, 0, size+size/4), make([]span, 0, len(spans))}

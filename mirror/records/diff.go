@@ -4,6 +4,9 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+
+	"github.com/datamirror/datamirror/gitstore/disk"
+	"github.com/datamirror/datamirror/mirror/parallel"
 )
 
 // Status says what happened to a file.
@@ -161,7 +164,7 @@ func (d *Diff) visitEdits(b batch, from, to int, done int64, visit func(*Record)
 }
 
 func (d *Diff) eachBatch(visit func(b batch, done int64) error) error {
-	return guarded(func() error {
+	return disk.Guard(func() error {
 		var done int64
 		for _, load := range d.batches {
 			b, err := load()
@@ -195,7 +198,7 @@ func (d *Diff) Encode(w io.Writer, render func(out []byte, r *Record) []byte) er
 			turns[i].Add(1)
 		}
 		var failed atomic.Bool
-		return inParallel(len(bounds)-1, func(i int) error {
+		return parallel.Try(len(bounds)-1, func(i int) error {
 			defer turns[i+1].Done()
 			buffer := outputBuffers.Get().(*[]byte)
 			defer outputBuffers.Put(buffer)

@@ -13,6 +13,7 @@ import (
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/datamirror/datamirror/gitstore/disk"
+	"github.com/datamirror/datamirror/mirror/parallel"
 )
 
 // File is one version of a file. Data must allow concurrent reads. If it has a
@@ -77,7 +78,7 @@ func (f File) read(offset, size int64, buffer *[]byte) ([]byte, error) {
 	}
 	data := (*buffer)[:size]
 	const piece = 4 << 20
-	return data, inParallel((len(data)+piece-1)/piece, func(i int) error {
+	return data, parallel.Try((len(data)+piece-1)/piece, func(i int) error {
 		part := data[i*piece : min((i+1)*piece, len(data))]
 		if n, err := f.Data.ReadAt(part, offset+int64(i)*piece); n < len(part) {
 			return fmt.Errorf("read: %w", err)

@@ -7,6 +7,9 @@ import (
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/datamirror/datamirror/gitstore/disk"
+	"github.com/datamirror/datamirror/mirror/parallel"
 )
 
 // unpaired stands in a list of partners for a record that has none.
@@ -34,7 +37,7 @@ func pair(versions [2]rows, by projection) (pairing, error) {
 			return p, nil
 		}
 	}
-	return pairing{}, errChangedUnderfoot
+	return pairing{}, disk.ErrChanged
 }
 
 func hashRows(r rows, side Side, by projection, seed uint64) []uint64 {
@@ -112,11 +115,11 @@ func join(old, current []uint64) pairing {
 	if shift == 64 {
 		buckets = [2][][]int32{bucketed(old, shift), bucketed(current, shift)}
 	} else {
-		eachInParallel(2, func(side int) { buckets[side] = bucketed([2][]uint64{old, current}[side], shift) })
+		parallel.Each(2, func(side int) { buckets[side] = bucketed([2][]uint64{old, current}[side], shift) })
 	}
 	var repeats atomic.Bool
 	const group = 8 // buckets that share one table's memory
-	eachInParallel((len(buckets[Old])+group-1)/group, func(g int) {
+	parallel.Each((len(buckets[Old])+group-1)/group, func(g int) {
 		var table hashTable
 		for b := g * group; b < min((g+1)*group, len(buckets[Old])); b++ {
 			table.fill(old, buckets[Old][b])

@@ -1,6 +1,10 @@
 package records
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/datamirror/datamirror/mirror/parallel"
+)
 
 // rows are some records of one version, in memory and in file order.
 type rows struct {
@@ -58,7 +62,7 @@ func concatenate(d dialect, parts []rows) rows {
 		starts[i+1].data, starts[i+1].spans = starts[i].data+len(part.data), starts[i].spans+part.len()
 	}
 	all := rows{d, make([]byte, starts[len(parts)].data), make([]span, starts[len(parts)].spans)}
-	eachInParallel(len(parts), func(i int) {
+	parallel.Each(len(parts), func(i int) {
 		copy(all.data[starts[i].data:], parts[i].data)
 		for n, s := range parts[i].spans {
 			all.spans[starts[i].spans+n] = span{s.start + uint32(starts[i].data), s.end + uint32(starts[i].data)}

@@ -1,6 +1,10 @@
 package records
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/datamirror/datamirror/mirror/parallel"
+)
 
 // dialect is the punctuation of a table. Quoting follows RFC 4180, except that
 // a quote inside an unquoted cell is plain text, as in 5" disk.
@@ -138,7 +142,7 @@ func (d dialect) scanAll(data []byte, inspect func(from, until int)) scanned {
 	starts = append(starts, len(data))
 	// Counting lines first gives each stretch its own part of one list, which saves copying the list.
 	parts, places := make([]scanned, len(starts)-1), make([]int, len(starts))
-	eachInParallel(len(parts), func(i int) {
+	parallel.Each(len(parts), func(i int) {
 		places[i+1] = bytes.Count(data[starts[i]:starts[i+1]], []byte{d.newline})
 		inspect(starts[i], starts[i+1])
 	})
@@ -146,7 +150,7 @@ func (d dialect) scanAll(data []byte, inspect func(from, until int)) scanned {
 		places[i+1] += places[i]
 	}
 	all := scanned{spans: make([]span, 0, places[len(parts)]+1)}
-	eachInParallel(len(parts), func(i int) {
+	parallel.Each(len(parts), func(i int) {
 		// A wrong assumption must not send a core through the rest of the file.
 		parts[i] = d.scan(all.spans[places[i]:places[i]], data[:starts[i+1]], starts[i], starts[i+1])
 	})

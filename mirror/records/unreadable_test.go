@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/japanese"
 
+	"github.com/datamirror/datamirror/gitstore/disk"
 	"github.com/datamirror/datamirror/mirror/hint"
 )
 
@@ -94,7 +95,7 @@ func TestFileCutShortWhileMapped(t *testing.T) {
 	err := Walk(t.Context(), []Pair{{Path: "t.csv", New: OpenFile(name)}}, always(Settings{}), func(d *Diff) error {
 		return errors.Join(os.Truncate(name, 0), d.Encode(io.Discard, func(out []byte, _ *Record) []byte { return out }))
 	})
-	if !errors.Is(err, errChangedUnderfoot) {
+	if !errors.Is(err, disk.ErrChanged) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+
+	"github.com/datamirror/datamirror/gitstore/disk"
 )
 
 // Pair is two versions of a file. Old is nil for an added file and New for a deleted one,
@@ -56,7 +58,7 @@ func startJobs(ctx context.Context, pairs []Pair, settingsFor SettingsFor) <-cha
 			j := &job{part: part{p, settingsFor(p.Path)}, zipped: isZip(p.Path)}
 			j.settings.Table = j.settings.IsTable(p.Path)
 			j.ready.Go(func() {
-				j.err = guarded(func() error { return j.prepare(ctx) })
+				j.err = disk.Guard(func() error { return j.prepare(ctx) })
 				if free := func() error { <-slots; return nil }; max(j.files[Old].Size, j.files[New].Size) > smallFile {
 					j.held = append(j.held, free)
 				} else {
@@ -161,7 +163,7 @@ func (j *job) finish(ctx context.Context, settingsFor SettingsFor, visit func(*D
 		return j.finishZip(ctx, settingsFor, visit)
 	}
 	if j.err == nil && j.diff != nil {
-		j.err = guarded(func() error { return j.compare(ctx) })
+		j.err = disk.Guard(func() error { return j.compare(ctx) })
 	}
 	if j.err != nil {
 		return fmt.Errorf("%s: %w", j.Path, j.err)

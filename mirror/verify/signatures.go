@@ -134,15 +134,17 @@ func (v *verifier) checkSignatures() error {
 			continue
 		}
 		checked++
-		payload, err := v.Repo.SignedPayload(commit.ID)
+		text, err := v.Repo.ReadCommitText(commit.ID)
 		if err != nil {
 			return err
 		}
-		code, detail := v.judgeSeal(commit.Seal, payload, commit.Committer.When)
+		code, detail := v.judgeSeal(text, commit.Committer.When)
+		if text.ID() != commit.ID {
+			code, detail = "bad_signature", "has headers that its signature does not cover"
+		}
 		// A purge signs whatever calls itself a sync, and must not make a forgery good.
 		if original, rewritten := v.originals[commit.ID]; rewritten && code == "" {
-			seal, payload := original.Signed()
-			code, detail = v.judgeSeal(seal, payload, commit.Committer.When)
+			code, detail = v.judgeSeal(original, commit.Committer.When)
 			detail = "as it was before a purge " + detail
 		}
 		if code != "" {
@@ -160,7 +162,8 @@ func (v *verifier) keepOriginal(id gitstore.ID, original gitstore.CommitText) {
 	}
 }
 
-func (v *verifier) judgeSeal(seal string, payload []byte, when time.Time) (code, detail string) {
+func (v *verifier) judgeSeal(commit gitstore.CommitText, when time.Time) (code, detail string) {
+	seal, payload := commit.Signed()
 	if seal == "" {
 		return "unsigned", "is not signed"
 	}
