@@ -3,9 +3,11 @@ package mirror
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/feed"
 	"github.com/datamirror/datamirror/mirror/message"
@@ -132,14 +134,6 @@ func (r *run) needsFullPass(a *area) bool {
 		a.memory.Filter != r.filter.String() || r.wasHeld(a)
 }
 
-// wasHeld reports whether the area's removals were waiting for --allow-deletes.
-func (r *run) wasHeld(a *area) bool {
-	if a.memory.LastCheck.IsZero() {
-		return slices.Contains(r.last.Held, feed.DisplayName(a.name))
-	}
-	return slices.ContainsFunc(a.memory.Pending, func(p state.Leftover) bool { return p.Reason == state.Held })
-}
-
 // refuse reports a path, unless an earlier run did.
 func (r *run) refuse(a *area, path string, reason state.Reason, detail string) {
 	if !a.memory.Refused[path] && len(a.refused) < maxRefused {
@@ -152,3 +146,21 @@ func (r *run) refuse(a *area, path string, reason state.Reason, detail string) {
 const maxRefused = 1000
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// isData reports whether a path is a selected data file of an area.
+func (r *run) isData(a *area, path string) bool {
+	return !a.holdsLog(path) && r.filter.Selects(path) && (a.isOutside() || r.ownerOf(path) == a)
+}
+
+// holdsLog reports whether a path lies in one of the area's own history folders.
+func (a *area) holdsLog(path string) bool {
+	if a.isOutside() {
+		return false
+	}
+	folder, _, nested := strings.Cut(strings.TrimPrefix(path[len(a.name):], "/"), "/")
+	return nested && feed.IsHistoryFolder(folder)
+}
+
+func (a *area) isDeleteLog(log string) bool {
+	return feed.Within(log, gitstore.Join(a.name, feed.DeleteHistory))
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/feed"
 	"github.com/datamirror/datamirror/mirror/message"
 )
@@ -26,11 +27,12 @@ func (r *run) conclude(result *Result) error {
 	for _, v := range verdicts {
 		v.named = nil // a first sync names every file, and the steps below need the memory
 	}
-	when := r.commitTime()
+	commit := r.NewCommit(r.tip, r.endTime())
+	when := commit.Committer.When
 	text, edits := r.describe(verdicts, when)
 	tree := r.last.Tree
 	if len(edits) > 0 && !r.DryRun {
-		if tree, err = r.commit(text, edits, when, result); err != nil {
+		if tree, err = r.commit(commit, text, edits, result); err != nil {
 			return err
 		}
 	}
@@ -55,19 +57,18 @@ func (r *run) conclude(result *Result) error {
 // leftOut reports whether a path belongs to a dataset that this run was not asked for.
 func (r *run) leftOut(path string) bool { return len(r.Datasets) > 0 && !r.areaOf(path).selected }
 
-// commitTime is the sync's end, and never before its parent's, so that "as of" cannot see the future.
-func (r *run) commitTime() time.Time {
-	when := r.Now()
+// endTime is when the sync's data was known.
+func (r *run) endTime() time.Time {
 	if r.Import != nil {
-		when = r.Import.AsOf
+		return r.Import.AsOf
 	}
-	return slices.MaxFunc([]time.Time{when, r.tip.Committer.When}, time.Time.Compare).In(r.zone)
+	return r.Now()
 }
 
 // restoreEdited puts back the vendor's version of mirrored files that people
 // changed in their own commits. Those commits stay in history.
 func (r *run) restoreEdited(verdicts []*verdict) error {
-	changes, err := r.Repo.Diff(r.vendor.Root, r.tip.Tree, nil)
+	changes, err := archive.EditedFiles(r.Repo, r.last, r.tip.Tree)
 	if err != nil || len(changes) == 0 {
 		return err
 	}
@@ -78,12 +79,7 @@ func (r *run) restoreEdited(verdicts []*verdict) error {
 		}
 	}
 	for _, change := range changes {
-		if change.Old.IsZero() || edited[change.Path] {
-			continue
-		}
-		if theirs, err := r.isUsers(change.Path, change.Old); err != nil {
-			return err
-		} else if theirs {
+		if edited[change.Path] {
 			continue
 		}
 		a := r.areaOf(change.Path)
@@ -122,16 +118,12 @@ func (r *run) describe(verdicts []*verdict, when time.Time) (text *message.Sync,
 }
 
 // commit returns the new tree. It fails only if main has not moved.
-func (r *run) commit(text *message.Sync, edits []gitstore.Edit, when time.Time, result *Result) (gitstore.ID, error) {
+func (r *run) commit(commit *gitstore.Commit, text *message.Sync, edits []gitstore.Edit, result *Result) (gitstore.ID, error) {
 	tree, err := r.batch.EditTree(r.tipFiles(), edits)
 	if err != nil {
 		return tree, fmt.Errorf("build the tree: %w", err)
 	}
-	who := gitstore.Signature{Name: r.Config.Commit.Name, Email: r.Config.Commit.Email, When: when}
-	commit := &gitstore.Commit{Tree: tree, Author: who, Committer: who, Message: text.String()}
-	if !r.tip.ID.IsZero() {
-		commit.Parents = []gitstore.ID{r.tip.ID}
-	}
+	commit.Tree, commit.Message = tree, text.String()
 	id, err := r.batch.AddCommit(commit, r.Sign)
 	if err == nil {
 		err = r.batch.Publish()
@@ -160,4 +152,16 @@ func (r *run) report(verdicts []*verdict, text *message.Sync, result *Result) {
 			}
 		}
 	}
+}
+
+// NewCommit returns a commit by the config's author on top of parent, which is all zero for the first.
+// Its time is never before its parent's, so that "as of" cannot see the future.
+func (m *Mirror) NewCommit(parent *gitstore.Commit, when time.Time) *gitstore.Commit {
+	when = slices.MaxFunc([]time.Time{when, parent.Committer.When}, time.Time.Compare).In(m.Config.Location())
+	who := gitstore.Signature{Name: m.Config.Commit.Name, Email: m.Config.Commit.Email, When: when}
+	commit := &gitstore.Commit{Tree: parent.Tree, Author: who, Committer: who}
+	if !parent.ID.IsZero() {
+		commit.Parents = []gitstore.ID{parent.ID}
+	}
+	return commit
 }

@@ -1,8 +1,6 @@
 package mirror
 
 import (
-	"sync"
-
 	"github.com/datamirror/datamirror/mirror/feed"
 )
 
@@ -56,20 +54,6 @@ func (a *area) mention(path string) *mention {
 	return m
 }
 
-func (r *run) listDataset(a *area, top *folderListing) {
-	var done sync.WaitGroup
-	defer done.Wait()
-	if top != nil {
-		r.listBelow(a, a.name, top, &done)
-		return
-	}
-	for _, start := range r.filter.Starts(a.name) {
-		if !a.holdsLog(start+"/") && r.ownerOf(start) == a && !r.isLiteralFile(a, start) {
-			done.Go(func() { r.listBelow(a, start, nil, &done) })
-		}
-	}
-}
-
 // ask looks at some paths of one folder: by listing it or one by one, whichever is cheaper.
 func (r *run) ask(a *area, dir string, paths []string) {
 	listed := false
@@ -89,16 +73,4 @@ func (r *run) ask(a *area, dir string, paths []string) {
 			r.look(nil, a, Object{Path: path}, a.named[path])
 		}
 	}
-}
-
-// listingError returns why a listing cannot speak for a path, or nil.
-func (r *run) listingError(path string) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for ; len(r.unlisted) > 0; path = feed.Parent(path) {
-		if err := r.unlisted[path]; err != nil || path == "" {
-			return err
-		}
-	}
-	return nil
 }

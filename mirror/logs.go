@@ -2,13 +2,13 @@ package mirror
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/feed"
 	"github.com/datamirror/datamirror/mirror/state"
 )
@@ -159,14 +159,7 @@ func (r *run) eachLine(path string, id gitstore.ID, visit func(string)) error {
 		}
 		return feed.ReadLog(file, info.Size(), visit)
 	}
-	if size, err := r.Repo.BlobSize(id); err != nil || size > feed.MaxLogSize {
-		return cmp.Or(err, feed.ErrLogTooLarge)
-	}
-	blob, err := r.Repo.OpenBlob(id)
-	if err != nil {
-		return err
-	}
-	return feed.ReadLog(io.NewSectionReader(blob, 0, blob.Size()), blob.Size(), visit)
+	return cmp.Or(archive.ReadLog(r.Repo, id, visit))
 }
 
 // noteGoneLogs deals with the remembered logs that were not listed.

@@ -20,7 +20,8 @@ import (
 // ErrNoMirror says that the config's repository is missing or an empty folder.
 var ErrNoMirror = errors.New("no mirror yet")
 
-const clonedMain = "refs/remotes/origin/main"
+// ClonedMain stands in for main in the clone of a backup whose HEAD names another branch.
+const ClonedMain = "refs/remotes/origin/main"
 
 // Mirror is an open repository that syncs may write to.
 type Mirror struct {
@@ -92,7 +93,7 @@ func (m *Mirror) checkOurs() error {
 	if disk.Exists(m.Repo.OwnPath("")) {
 		return nil
 	}
-	for _, ref := range []string{gitstore.Main, clonedMain} {
+	for _, ref := range []string{gitstore.Main, ClonedMain} {
 		tip, err := m.Repo.Ref(ref)
 		if err != nil {
 			return err
@@ -109,9 +110,17 @@ func (m *Mirror) checkOurs() error {
 	return checkVacant(m.Config)
 }
 
-// Adopt checks out main in a repository that has no branch yet. That includes
+// Lock readies the mirror for a change, until Close.
+func (m *Mirror) Lock() error {
+	if err := m.Repo.Lock(); err != nil {
+		return err
+	}
+	return m.adopt()
+}
+
+// adopt checks out main in a repository that has no branch yet. That includes
 // the clone of a backup whose HEAD names a branch that was never pushed.
-func (m *Mirror) Adopt() error {
+func (m *Mirror) adopt() error {
 	head, headErr := m.Repo.Ref("HEAD")
 	tip, tipErr := m.Repo.Ref(gitstore.Main)
 	if err := errors.Join(headErr, tipErr); err != nil || !tip.IsZero() {
@@ -122,7 +131,7 @@ func (m *Mirror) Adopt() error {
 			return err
 		}
 	}
-	cloned, err := m.Repo.Ref(clonedMain)
+	cloned, err := m.Repo.Ref(ClonedMain)
 	if err != nil || cloned.IsZero() {
 		return err
 	}

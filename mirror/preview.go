@@ -1,56 +1,15 @@
 package mirror
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/datamirror/datamirror/gitstore"
-	"github.com/datamirror/datamirror/mirror/config"
 	"github.com/datamirror/datamirror/mirror/feed"
-	"github.com/datamirror/datamirror/mirror/hint"
 )
-
-// CheckRemote fails unless the remote can be read and has something where the
-// filter starts. It makes a request or two, so that a mistake creates no repository.
-func CheckRemote(ctx context.Context, source Source, filter feed.Filter) error {
-	r := newRemote(source)
-	var failure error
-	for _, start := range filter.Starts("") {
-		found := false
-		err := r.list(ctx, start, false, func(Object) error { found = true; return errEnough })
-		if !found && filter.Literal(start) {
-			_, statErr := r.stat(ctx, start)
-			found = statErr == nil
-		}
-		if found {
-			return nil
-		}
-		if failure == nil && err != nil {
-			failure = CannotRead(r.traits, err)
-		}
-	}
-	if failure != nil {
-		return failure
-	}
-	return hint.With(fmt.Errorf("found no files in %s", r.traits.Name), "check the folder in remote, and the include patterns")
-}
-
-// CheckApart refuses a mirror that would lie in its own remote, and so mirror itself.
-func CheckApart(source Source, cfg *config.Config) error {
-	remote, repository := source.Traits().Name, filepath.ToSlash(cfg.Repository)
-	inner, within := strings.CutPrefix(repository, strings.TrimSuffix(remote, "/")+"/")
-	if within && feed.NewFilter(cfg.Include, cfg.Exclude).MayHold(inner) || remote == repository {
-		return hint.Usage(hint.With(fmt.Errorf("the repository %s lies within the remote %s", repository, remote), "keep the mirror in another folder"))
-	}
-	return nil
-}
 
 // Preview is a first look at a remote.
 type Preview struct {
@@ -70,7 +29,7 @@ func PreviewRemote(ctx context.Context, source Source, filter feed.Filter) (prev
 	r := newRemote(source)
 	var level []string
 	for _, start := range filter.Starts("") {
-		above := ancestors(start)
+		above := feed.Ancestors(start)
 		if i := slices.IndexFunc(above, func(dir string) bool { found, _ := r.isDataset(ctx, dir); return found }); i >= 0 {
 			start = above[i]
 		}
@@ -114,16 +73,4 @@ func (r *remote) glance(ctx context.Context, dir string) (isDataset bool, subfol
 		})
 	}
 	return isDataset, subfolders
-}
-
-// isDataset looks for the history folders of dir without listing dir itself.
-func (r *remote) isDataset(ctx context.Context, dir string) (found bool, err error) {
-	for _, folder := range feed.HistoryFolders {
-		listErr := r.list(ctx, gitstore.Join(dir, folder), false, func(Object) error { found = true; return errEnough })
-		if found {
-			return true, nil
-		}
-		err = cmp.Or(err, listErr)
-	}
-	return false, err
 }

@@ -1,9 +1,6 @@
 package mirror
 
 import (
-	"io"
-	"sync/atomic"
-
 	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/message"
@@ -56,24 +53,4 @@ func (r *Result) Note(step string, err error) {
 	if err != nil {
 		r.Problems = append(r.Problems, Problem{step, err.Error(), hint.Of(Explain(err))})
 	}
-}
-
-// Progress counts a sync's work as it goes. The totals grow while the remote is listed.
-type Progress struct {
-	FilesExpected, FilesDone atomic.Int64
-	// BytesExpected leaves out files that turn out not to be needed.
-	BytesExpected, BytesDone atomic.Int64
-}
-
-func (p *Progress) counting(r io.Reader) io.Reader { return countingReader{r, &p.BytesDone} }
-
-type countingReader struct {
-	io.Reader
-	total *atomic.Int64
-}
-
-func (c countingReader) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.total.Add(int64(n))
-	return n, err
 }

@@ -1,6 +1,6 @@
-// Package mirror is the sync engine. Open locks a mirror, and Mirror.Sync makes
+// Package mirror is the sync engine. Open finds a mirror, and Mirror.Sync makes
 // one run: it surveys the remote and fetches what may have changed (survey.go,
-// dataset.go, obtain.go), settles what the findings mean (settle.go), and
+// discover.go, dataset.go, obtain.go), settles what the findings mean (settle.go), and
 // commits (commit.go). docs/sync.md gives the rules.
 package mirror
 

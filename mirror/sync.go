@@ -3,7 +3,6 @@ package mirror
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/feed"
-	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/state"
 )
 
@@ -74,7 +72,7 @@ type run struct {
 	unlisted map[string]error
 }
 
-// Sync makes one sync into result. The caller holds the lock and has called Adopt, unless it is a
+// Sync makes one sync into result. The caller has called Lock, unless it is a
 // dry run. An error means that nothing was committed.
 func (m *Mirror) Sync(ctx context.Context, source Source, options Options, result *Result) error {
 	if !options.DryRun {
@@ -146,46 +144,12 @@ func (r *run) readTip() error {
 	return nil
 }
 
-func (r *run) checkImportTime() error {
-	if r.Import == nil {
-		return nil
-	}
-	asOf, newest := r.Import.AsOf.Format(time.RFC3339), r.tip.Committer.When
-	if r.Import.AsOf.Before(newest) {
-		err := fmt.Errorf("--as-of %s is before the newest commit, of %s", asOf, newest.In(r.Import.AsOf.Location()).Format(time.RFC3339))
-		return hint.Usage(hint.With(err, "history only grows: import snapshots oldest first, before the first live sync"))
-	}
-	if r.Import.AsOf.After(r.started) {
-		return hint.Usage(hint.With(fmt.Errorf("--as-of %s is in the future", asOf), "give the time when the snapshot was taken; a day stands for its last second"))
-	}
-	return nil
-}
-
 // sourceName is the remote that the commit will name.
 func (r *run) sourceName() string {
 	if r.Import != nil {
 		return r.Import.Remote
 	}
 	return r.remote.traits.Name
-}
-
-// checkReached fails a run that could read nothing, or not find a dataset that it was asked for.
-func (r *run) checkReached() error {
-	if err := r.unlisted[""]; errors.Is(err, ErrAbsent) {
-		return CannotRead(r.remote.traits, err)
-	}
-	if !r.remote.answered.Load() {
-		for _, dir := range sortedKeys(r.unlisted) {
-			return CannotRead(r.remote.traits, r.unlisted[dir])
-		}
-	}
-	for _, name := range r.Datasets {
-		if d := r.datasets[name]; d == nil || !d.selected {
-			return hint.Usage(hint.With(fmt.Errorf("%q is not a selected dataset of %s", name, r.remote.traits.Name),
-				"a dataset is a folder that holds update_history or delete_history; `datamirror status` lists them"))
-		}
-	}
-	return nil
 }
 
 func (r *run) close() {

@@ -11,8 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/datamirror/datamirror/mirror/config"
+
 	"github.com/rclone/rclone/fs"
-	"github.com/rclone/rclone/fs/config"
+	rcloneconfig "github.com/rclone/rclone/fs/config"
 	"github.com/rclone/rclone/fs/config/configmap"
 	"github.com/rclone/rclone/fs/fspath"
 
@@ -39,13 +41,7 @@ func parse(remote, dir string) (fspath.Parsed, error) {
 		return parsed, hint.Usage(hint.With(errors.New("remote holds a URL, which is no rclone remote"),
 			`make a remote with "datamirror rclone config" and write NAME:bucket; in a connection string, quote URLs: endpoint='https://host'`))
 	case parsed.Name == "":
-		if rest, found := strings.CutPrefix(parsed.Path, "~/"); found {
-			home, _ := os.UserHomeDir()
-			parsed.Path = filepath.Join(home, rest)
-		} else if !filepath.IsAbs(parsed.Path) {
-			parsed.Path = filepath.Join(dir, parsed.Path)
-		}
-		parsed.Path = filepath.ToSlash(filepath.Clean(parsed.Path))
+		parsed.Path = filepath.ToSlash(filepath.Clean(config.Absolute(dir, parsed.Path)))
 	}
 	return parsed, nil
 }
@@ -88,10 +84,10 @@ func unknownRemote(name string, err error) error {
 		return hint.Usage(hint.With(fmt.Errorf("remote %s: %w", name, err), "`datamirror rclone help backends` lists the backends"))
 	}
 	next := "create it with `datamirror rclone config`, or set rclone_config"
-	if names := config.GetRemoteNames(); len(names) > 0 {
+	if names := rcloneconfig.GetRemoteNames(); len(names) > 0 {
 		next += "; the remotes there are: " + strings.Join(names, ", ")
 	}
-	return hint.Usage(hint.With(fmt.Errorf("no remote named %q in %s", name, config.GetConfigPath()), "%s", next))
+	return hint.Usage(hint.With(fmt.Errorf("no remote named %q in %s", name, rcloneconfig.GetConfigPath()), "%s", next))
 }
 
 // with returns the connection string for path, with further options.

@@ -112,7 +112,7 @@ func (c *diffCommand) comparison(p *past, commandLine []string) (comparison arch
 	}
 	var commits []*gitstore.Commit
 	for _, when := range args[:whens] {
-		commit, err := p.at(&when)
+		commit, err := p.at(when)
 		if errors.Is(err, gitstore.ErrNoRevision) && separator < 0 && p.knows(when) {
 			break
 		} else if err != nil {

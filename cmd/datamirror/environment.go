@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -64,6 +63,11 @@ func (e *environment) loadConfig() (*config.Config, error) {
 	return cfg, err
 }
 
+// canDoWithoutConfig reports whether loadConfig failed only because this user has no config to read.
+func (e *environment) canDoWithoutConfig(err error) bool {
+	return e.configFlag == "" && (!e.configIsGiven() || errors.Is(err, fs.ErrPermission))
+}
+
 func sameFolder(a, b string) bool {
 	first, _ := os.Stat(a)
 	second, _ := os.Stat(b)
@@ -89,7 +93,7 @@ func (e *environment) openForReading() (*mirror.Mirror, error) {
 	if err == nil {
 		return mirror.Open(cfg)
 	}
-	if e.configFlag != "" || e.configIsGiven() && !errors.Is(err, fs.ErrPermission) {
+	if !e.canDoWithoutConfig(err) {
 		return nil, err
 	}
 	repo, saved, openErr := enclosingMirror()
@@ -109,10 +113,4 @@ func (e *environment) connect(cfg *config.Config, remote string) (*remotes.Remot
 		Remote: remote, Dir: cfg.Dir(), RcloneConfig: cfg.RcloneConfig, Bwlimit: cfg.Bwlimit,
 		Transfers: cfg.Transfers, Timeout: time.Duration(cfg.Timeout), Notices: e.stderr,
 	})
-}
-
-func (e *environment) printJSON(value any) error {
-	encoder := json.NewEncoder(e.stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }

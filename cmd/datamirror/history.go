@@ -5,8 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/records"
@@ -51,7 +49,7 @@ func (c *historyCommand) Run(e *environment) error {
 		return err
 	}
 	if len(life.Unrelated) > 0 {
-		fmt.Fprintf(e.stderr, "note: passed over %s without those columns, such as %s\n", english.Plural(len(life.Unrelated), "table", ""), report.Escape(life.Unrelated[0]))
+		fmt.Fprintf(e.stderr, "note: passed over %s without those columns, such as %s\n", hint.Count(len(life.Unrelated), "table"), report.Escape(life.Unrelated[0]))
 	}
 	if history.Empty() {
 		fmt.Fprintln(e.stderr, "no readable version has such a record; cells compare exactly, so 0042 is not 42")

@@ -19,7 +19,7 @@ import (
 
 	"github.com/datamirror/datamirror/mirror"
 	"github.com/datamirror/datamirror/mirror/hint"
-	"github.com/datamirror/datamirror/mirror/report/runreport"
+	"github.com/datamirror/datamirror/mirror/report"
 )
 
 // version is set by the release build.
@@ -66,7 +66,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		err = hint.With(errors.New("interrupted"), "%s", hint.Of(err))
 	}
 	if err != nil && !errors.Is(err, mirror.ErrNeedsLook) && !errors.Is(err, mirror.ErrDiffers) {
-		runreport.Error(stderr, err.Error(), hint.Of(err))
+		report.Error(stderr, err.Error(), hint.Of(err))
 	}
 	return mirror.ExitCode(err)
 }

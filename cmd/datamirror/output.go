@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/datamirror/datamirror/mirror"
 	"github.com/datamirror/datamirror/mirror/hint"
+	"github.com/datamirror/datamirror/mirror/report"
 )
 
 // writeWhole replaces a file by rename, so that a failure leaves it as it was. A device or a pipe is written in place.
@@ -39,4 +41,23 @@ func writeTo(shownName, name string, flags int, perm fs.FileMode, write func(io.
 		return hint.Usage(hint.With(fmt.Errorf("cannot write %s: %w", shownName, errors.Unwrap(err)), "give --output a file in a folder that you can write to"))
 	}
 	return errors.Join(write(file), file.Close())
+}
+
+// needsLook prints the first few problems with their hints, and returns the error for exit 3 if there are any.
+func needsLook(w io.Writer, problems []error) error {
+	const shown = 10
+	for i, problem := range problems[:min(len(problems), shown)] {
+		next := hint.Of(problem)
+		if i+1 < min(len(problems), shown) && next == hint.Of(problems[i+1]) {
+			next = ""
+		}
+		report.Error(w, problem.Error(), next)
+	}
+	if len(problems) > shown {
+		fmt.Fprintf(w, "and %d more\n", len(problems)-shown)
+	}
+	if len(problems) > 0 {
+		return mirror.ErrNeedsLook
+	}
+	return nil
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/monitor"
 	"github.com/datamirror/datamirror/mirror/purge"
+	"github.com/datamirror/datamirror/mirror/report"
 	"github.com/datamirror/datamirror/mirror/report/checkreport"
-	"github.com/datamirror/datamirror/mirror/report/runreport"
 )
 
 type purgeCommand struct {
@@ -62,9 +62,7 @@ func (c *purgeCommand) Run(e *environment) error {
 func (c *purgeCommand) plan(e *environment, m *mirror.Mirror) (*purge.Plan, error) {
 	paths, err := (&past{Mirror: m}).paths(c.Paths...)
 	if err == nil && c.Yes {
-		if err = m.Repo.Lock(); err == nil {
-			err = m.Adopt()
-		}
+		err = m.Lock()
 	}
 	if err != nil {
 		return nil, err
@@ -87,7 +85,7 @@ func applyPurge(e *environment, plan *purge.Plan) error {
 		checkreport.Copies(e.stdout, plan.Elsewhere)
 	}
 	if outcome.Left != nil {
-		runreport.Error(e.stderr, "the purge is not finished: "+outcome.Left.Error(), hint.Of(outcome.Left))
+		report.Error(e.stderr, "the purge is not finished: "+outcome.Left.Error(), hint.Of(outcome.Left))
 	}
 	if outcome.Left != nil || plan.Abandoned {
 		return mirror.ErrNeedsLook

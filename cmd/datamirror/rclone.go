@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -32,7 +30,7 @@ func (c *rcloneCommand) Run(e *environment) error {
 	cfg, err := e.loadConfig()
 	if err == nil {
 		defaults = commands.Defaults{RcloneConfig: cfg.RcloneConfig, Repository: cfg.Repository}
-	} else if e.configFlag != "" || e.configIsGiven() && !errors.Is(err, fs.ErrPermission) {
+	} else if !e.canDoWithoutConfig(err) {
 		return err
 	}
 	// Rclone does not watch our context, and stops its servers on a signal itself.

@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/report/pastreport"
 	"github.com/datamirror/datamirror/mirror/report/terminal"
 )
 
 type showCommand struct {
-	Path string  `arg:"" predictor:"file" help:"A file, or a glob that matches one."`
-	At   *string `placeholder:"WHEN" help:"A day, a time or a git revision. The default is the newest sync."`
+	Path string `arg:"" predictor:"file" help:"A file, or a glob that matches one."`
+	atFlag
 }
 
 func (*showCommand) Help() string {
@@ -23,28 +24,17 @@ Example:
 }
 
 func (c *showCommand) Run(e *environment) error {
-	p, err := e.openPast()
-	if err != nil {
-		return err
-	}
-	defer p.Close()
-	commit, err := p.at(c.At)
-	if err != nil {
-		return err
-	}
-	paths, err := p.paths(c.Path)
-	if err != nil {
-		return err
-	}
-	path, id, err := paths.OneFile(p.Repo.Snapshot(commit.Tree), "as of "+p.name(commit))
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(e.stderr, "as of %s\n", p.name(commit))
-	if !terminal.Is(e.stdout) {
-		return p.Repo.CopyBlob(archive.Interruptible(e.ctx, e.stdout), id)
-	}
-	return terminal.Page(e.stdout, func(w io.Writer, _ bool) error {
-		return pastreport.WriteForTerminal(archive.Interruptible(e.ctx, w), archive.Opener(p.Repo, id), p.Config.Tables.For(path).Encoding)
+	return c.read(e, []string{c.Path}, func(p *past, commit *gitstore.Commit, paths archive.Paths) error {
+		path, id, err := paths.OneFile(p.Repo.Snapshot(commit.Tree), "as of "+p.name(commit))
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(e.stderr, "as of %s\n", p.name(commit))
+		if !terminal.Is(e.stdout) {
+			return p.Repo.CopyBlob(archive.Interruptible(e.ctx, e.stdout), id)
+		}
+		return terminal.Page(e.stdout, func(w io.Writer, _ bool) error {
+			return pastreport.WriteForTerminal(archive.Interruptible(e.ctx, w), archive.Opener(p.Repo, id), p.Config.Tables.For(path).Encoding)
+		})
 	})
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/datamirror/datamirror/mirror"
 	"github.com/datamirror/datamirror/mirror/monitor"
+	"github.com/datamirror/datamirror/mirror/report"
 	"github.com/datamirror/datamirror/mirror/report/runreport"
 )
 
@@ -29,7 +30,7 @@ func (c *statusCommand) Run(e *environment) error {
 		return err
 	}
 	if c.JSON {
-		err = e.printJSON(status)
+		err = report.NewJSONEncoder(e.stdout).Encode(status)
 	} else {
 		runreport.Status(e.stdout, status, m.Config.Location())
 	}

@@ -4,20 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/datamirror/datamirror/mirror"
 	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/config"
 	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/monitor"
+	"github.com/datamirror/datamirror/mirror/report"
 	"github.com/datamirror/datamirror/mirror/report/runreport"
+	"github.com/datamirror/datamirror/mirror/report/terminal"
 	"github.com/datamirror/datamirror/remotes"
 )
 
@@ -53,7 +52,7 @@ func (c *syncCommand) Run(e *environment) error {
 		result, err = job.Run(e.ctx)
 	}
 	if c.JSON {
-		err = errors.Join(err, e.printJSON(result))
+		err = errors.Join(err, report.NewJSONEncoder(e.stdout).Encode(result))
 	} else if err == nil && !c.Quiet {
 		runreport.Summary(e.stdout, result)
 	}
@@ -79,8 +78,8 @@ func (c *syncCommand) job(e *environment, cfg *config.Config) (job monitor.Job, 
 		}
 	}
 	job.Connect = func(context.Context) (monitor.Source, error) { return e.connect(cfg, remote) }
-	if file, ok := e.stderr.(*os.File); ok && !c.Quiet && term.IsTerminal(int(file.Fd())) {
-		job.Synced = runreport.ShowProgress(file, job.Progress)
+	if !c.Quiet && terminal.Is(e.stderr) {
+		job.Synced = runreport.ShowProgress(e.stderr, job.Progress)
 	}
 	return job, nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/datamirror/datamirror/mirror"
 	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/monitor"
+	"github.com/datamirror/datamirror/mirror/report"
 	"github.com/datamirror/datamirror/mirror/report/checkreport"
 	"github.com/datamirror/datamirror/mirror/verify"
 )
@@ -46,16 +47,16 @@ func (c *verifyCommand) Run(e *environment) error {
 	default:
 		options.Connect = func(context.Context) (monitor.Source, error) { return e.connect(m.Config, m.Config.Remote) }
 	}
-	report, err := verify.Run(e.ctx, m, options)
+	found, err := verify.Run(e.ctx, m, options)
 	if err != nil {
 		return err
 	}
 	if c.JSON {
-		err = e.printJSON(report)
+		err = report.NewJSONEncoder(e.stdout).Encode(found)
 	} else {
-		checkreport.Verify(e.stdout, report)
+		checkreport.Verify(e.stdout, found)
 	}
-	if err == nil && len(report.Findings) > 0 {
+	if err == nil && len(found.Findings) > 0 {
 		return mirror.ErrNeedsLook
 	}
 	return err

@@ -150,3 +150,43 @@ func TestAnchorHoldsThroughPurgesAndExposesForgery(t *testing.T) {
 	git("commit", "--quiet", "--allow-empty", "--message", strings.ReplaceAll(receipt, newest, git("rev-parse", "main")))
 	s.wantFindings("anchor_lost false_receipt unsigned", "--offline", "--anchor", anchors[len(anchors)-2])
 }
+
+func TestVerifyRepairsOfFiltersAndForgedCommits(t *testing.T) {
+	t.Parallel()
+	const signed = "[commit]\nsigning_key = \"key\""
+	s := newSite(t, signed)
+	if err := exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(s.dir, "key")).Run(); err != nil {
+		t.Skip("no ssh-keygen:", err)
+	}
+	git := func(args ...string) string { return gittest.Git(t, s.repository, args...) }
+	s.Publish("ds/a.csv", "a\n")
+	s.Publish("ds/b.csv", "b\n")
+	s.run("sync")
+	anchor := git("rev-parse", "main")
+
+	s.configure(s.Dir, "exclude = [\"ds/b.csv\"]\n"+signed)
+	s.wantFindings("deselected")
+	s.run("sync")
+	s.wantFindings("", "--anchor", anchor)
+
+	genuine, text := git("rev-parse", "main"), git("cat-file", "commit", "main")+"\n"
+	day := "refs/days/" + s.Now.Format("2006-01-02")
+	tree, rest, _ := strings.Cut(text, "\n")
+	for codes, forged := range map[string]string{
+		"bad_signature":                      strings.Replace(text, "1 deleted", "2 deleted", 1),
+		"anchor_lost bad_signature sequence": tree + "\n" + tree + "\n" + rest,
+	} {
+		file := filepath.Join(s.dir, "forged")
+		noError(t, os.WriteFile(file, []byte(forged), 0o666))
+		id := git("hash-object", "-w", "--literally", "-t", "commit", file)
+		for _, ref := range []string{"refs/heads/main", day} {
+			noError(t, os.WriteFile(filepath.Join(s.repository, ".git", ref), []byte(id+"\n"), 0o666))
+		}
+		s.wantFindings(codes, "--anchor", anchor)
+		git("reset", "--quiet", "--hard", genuine)
+		s.wantFindings("day_ref", "--anchor", anchor)
+		noError(t, os.Remove(filepath.Join(s.repository, ".git", "datamirror", "cache", "days")))
+		s.run("sync")
+		s.wantFindings("", "--anchor", anchor)
+	}
+}

@@ -4,7 +4,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/datamirror/datamirror/mirror/hint"
@@ -17,10 +16,7 @@ func main() {
 	if err == nil {
 		return
 	}
-	fmt.Fprintln(os.Stderr, "git-datamirror:", report.Escape(err.Error()))
-	if next := hint.Of(err); next != "" {
-		fmt.Fprintln(os.Stderr, "hint:", next)
-	}
+	report.Error(os.Stderr, err.Error(), hint.Of(err))
 	if hint.IsUsage(err) {
 		os.Exit(2)
 	}

@@ -1,8 +1,6 @@
 package archive
 
 import (
-	"fmt"
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -87,25 +85,7 @@ func (a *announcements) mentions(files *gitstore.Snapshot, dataset, log string) 
 	if counts, read := a.lines[version]; read || err != nil || id.IsZero() {
 		return counts, err
 	}
-	blob, err := a.repo.OpenBlob(id)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", log, err)
-	}
-	counts, resolver := map[string]int{}, feed.NewResolver(rootOf(a.step.Source), dataset)
-	// The sync reported a log that is not wholly a list of paths, and used the lines that are.
-	_ = feed.ReadLog(io.NewSectionReader(blob, 0, blob.Size()), blob.Size(), func(line string) {
-		if file, ok := resolver.Resolve(line); ok {
-			counts[file]++
-		}
-	})
+	counts := map[string]int{}
 	a.lines[version] = counts
-	return counts, nil
-}
-
-// rootOf returns the path in a Source trailer such as "vendor:bucket/folder".
-func rootOf(source string) string {
-	if name, root, found := strings.Cut(strings.TrimPrefix(source, ":"), ":"); found && !strings.Contains(name, "/") {
-		source = root
-	}
-	return strings.ReplaceAll(source, `\`, "/")
+	return counts, NamedPaths(a.repo, log, id, a.step.Source, func(file string) { counts[file]++ })
 }

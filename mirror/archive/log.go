@@ -140,14 +140,3 @@ func withUnlisted(repo *gitstore.Repo, step Step, paths Paths, listed []message.
 	err = group.Wait()
 	return append(listed, unlisted...), err
 }
-
-// StatusOf says what a change did to its file.
-func StatusOf(change gitstore.Change) message.Status {
-	switch {
-	case change.Old.IsZero():
-		return message.Added
-	case change.New.IsZero():
-		return message.Deleted
-	}
-	return message.Changed
-}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror/message"
 	"github.com/datamirror/datamirror/mirror/records"
 )
 
@@ -47,9 +48,9 @@ func (s Step) Changes(repo *gitstore.Repo, paths Paths) ([]gitstore.Change, erro
 	return paths.Changes(repo, s.Before, s.Commit)
 }
 
-// Changes is VendorChanges for the matching files.
+// Changes is vendorChanges for the matching files.
 func (p Paths) Changes(repo *gitstore.Repo, from, to *gitstore.Commit) ([]gitstore.Change, error) {
-	changes, err := VendorChanges(repo, from, to, p.Enter)
+	changes, err := vendorChanges(repo, from, to, p.Enter)
 	return slices.DeleteFunc(changes, func(change gitstore.Change) bool { return !p.Match(change.Path) }), err
 }
 
@@ -74,4 +75,9 @@ func Opener(repo *gitstore.Repo, id gitstore.ID) records.Opener {
 		}
 		return records.File{Data: blob, Size: blob.Size()}, nil
 	}
+}
+
+// StatusOf says what a change did to its file.
+func StatusOf(change gitstore.Change) message.Status {
+	return records.StatusOf(!change.Old.IsZero(), !change.New.IsZero())
 }

@@ -20,16 +20,12 @@ type Sync struct {
 // Syncs yields the sync commits from tip back, passing over people's own commits. It ends after an error.
 func Syncs(repo *gitstore.Repo, tip gitstore.ID) iter.Seq2[Sync, error] {
 	return func(yield func(Sync, error) bool) {
-		for id := tip; !id.IsZero(); {
-			commit, err := repo.ReadCommit(id)
+		for commit, err := range repo.History(tip) {
 			if err != nil {
 				yield(Sync{}, err)
+			} else if trailers, isSync := message.ParseTrailers(commit.Message); isSync && !yield(Sync{commit, trailers}, nil) {
 				return
 			}
-			if trailers, isSync := message.ParseTrailers(commit.Message); isSync && !yield(Sync{commit, trailers}, nil) {
-				return
-			}
-			id = commit.Parent()
 		}
 	}
 }

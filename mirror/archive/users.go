@@ -19,9 +19,9 @@ func UsersFiles(repo *gitstore.Repo, tip gitstore.ID) func(path string, id gitst
 	}
 }
 
-// VendorChanges returns the data files that differ between two commits, less
+// vendorChanges returns the data files that differ between two commits, less
 // people's own files. from may be all zero. If enter is set, it says which folders to go into.
-func VendorChanges(repo *gitstore.Repo, from, to *gitstore.Commit, enter func(dir string) bool) ([]gitstore.Change, error) {
+func vendorChanges(repo *gitstore.Repo, from, to *gitstore.Commit, enter func(dir string) bool) ([]gitstore.Change, error) {
 	changes, err := repo.Diff(from.Tree, to.Tree, enter)
 	changes = slices.DeleteFunc(changes, func(change gitstore.Change) bool { return feed.IsLog(change.Path) })
 	if _, isSync := message.ParseTrailers(to.Message); err != nil || isSync && to.Parent() == from.ID {
@@ -74,4 +74,18 @@ func usersFiles(repo *gitstore.Repo, tip gitstore.ID) (map[string]gitstore.ID, e
 		}
 	}
 	return files, nil
+}
+
+// EditedFiles returns the vendor's files that people changed or deleted in their commits after a sync, up to the tree tip.
+func EditedFiles(repo *gitstore.Repo, last Sync, tip gitstore.ID) (edited []gitstore.Change, err error) {
+	changes, err := repo.Diff(last.Tree, tip, nil)
+	isUsers := UsersFiles(repo, last.ID)
+	for _, change := range changes {
+		if theirs, err := isUsers(change.Path, change.Old); err != nil {
+			return nil, err
+		} else if !theirs && !change.Old.IsZero() {
+			edited = append(edited, change)
+		}
+	}
+	return edited, err
 }

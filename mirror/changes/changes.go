@@ -6,12 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror"
 	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/hint"
-	"github.com/datamirror/datamirror/mirror/message"
 	"github.com/datamirror/datamirror/mirror/records"
 )
 
@@ -98,23 +97,11 @@ func (job Job) wasRewritten(old string, id gitstore.ID) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	earlier := id
-	for commit, err := range job.Repo.History(tip) {
-		if err != nil || commit.ID == id {
-			return false, err
-		}
-		if !message.IsReceipt(commit.Message) {
-			continue
-		}
-		receipt, err := message.ParseReceipt(commit.Message)
-		if err != nil {
-			return false, fmt.Errorf("commit %s: %w", commit.ID, err)
-		}
-		if i := slices.IndexFunc(receipt.Rewrites, func(r message.Rewrite) bool { return r.New == earlier }); i >= 0 {
-			if earlier = receipt.Rewrites[i].Old; earlier.String() == old {
-				return true, nil
-			}
-		}
+	commits, err := job.Repo.Ancestry(tip, func(known gitstore.ID) bool { return known == id })
+	if err != nil {
+		return false, err
 	}
-	return false, nil
+	purges, err := mirror.ReadPurges(commits)
+	oldID, _ := gitstore.ParseID(old)
+	return purges.Successors()[oldID] == id, err
 }

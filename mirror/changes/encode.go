@@ -1,10 +1,11 @@
 package changes
 
 import (
-	"bytes"
-	"encoding/json"
 	"io"
 	"strconv"
+	"strings"
+
+	"github.com/datamirror/datamirror/mirror/report"
 )
 
 // Format is a kind of output file, and its extension.
@@ -57,21 +58,10 @@ func (e *csvEncoder) row(op, path string, cells [][]byte) error {
 func (*csvEncoder) close() error { return nil }
 
 func appendCSV(line, cell []byte) []byte {
-	line = append(line, ',')
-	if cell == nil || len(cell) > 0 && !needsCare(cell) {
-		return append(line, cell...)
+	if cell != nil && len(cell) == 0 {
+		return append(line, `,""`...)
 	}
-	return append(append(append(line, '"'), bytes.ReplaceAll(cell, []byte(`"`), []byte(`""`))...), '"')
-}
-
-// needsCare reports whether text holds a byte that is special in CSV or in JSON.
-func needsCare(text []byte) bool {
-	for _, b := range text {
-		if b < ' ' || b == '"' || b == ',' || b == '\\' {
-			return true
-		}
-	}
-	return false
+	return report.AppendCSV(append(line, ','), cell)
 }
 
 type jsonlEncoder struct {
@@ -84,19 +74,19 @@ type jsonlEncoder struct {
 func newJSONL(w io.Writer, seq int, columns []string) encoder {
 	e := &jsonlEncoder{out: w, seq: `","` + seqColumn + `":` + strconv.Itoa(seq) + `,"` + pathColumn + `":`}
 	for _, name := range columns {
-		e.members = append(e.members, append(appendJSON([]byte{','}, []byte(name)), ':'))
+		e.members = append(e.members, append(report.AppendJSON([]byte{','}, name), ':'))
 	}
 	return e
 }
 
 func (e *jsonlEncoder) row(op, path string, cells [][]byte) error {
 	line := append(append(append(e.line[:0], `{"`+opColumn+`":"`...), op...), e.seq...)
-	line = appendJSON(line, []byte(path))
+	line = report.AppendJSON(line, strings.ToValidUTF8(path, "\ufffd"))
 	for i, cell := range cells {
 		if line = append(line, e.members[i]...); cell == nil {
 			line = append(line, "null"...)
 		} else {
-			line = appendJSON(line, cell)
+			line = report.AppendJSON(line, cell)
 		}
 	}
 	e.line = append(line, "}\n"...)
@@ -105,11 +95,3 @@ func (e *jsonlEncoder) row(op, path string, cells [][]byte) error {
 }
 
 func (*jsonlEncoder) close() error { return nil }
-
-func appendJSON(line, text []byte) []byte {
-	if !needsCare(text) {
-		return append(append(append(line, '"'), text...), '"')
-	}
-	quoted, _ := json.Marshal(string(text)) // every string has an encoding
-	return append(line, quoted...)
-}

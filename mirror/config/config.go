@@ -110,7 +110,9 @@ func Load(path string) (*Config, error) {
 		return nil, hint.Usage(fmt.Errorf("config %s: %w", path, err))
 	}
 	for _, p := range []*string{&c.Repository, &c.RcloneConfig, &c.Commit.SigningKey, &c.Metrics.Textfile} {
-		*p = c.absolute(*p)
+		if *p != "" {
+			*p = Absolute(c.Dir(), *p)
+		}
 	}
 	return c, nil
 }
@@ -170,14 +172,15 @@ func CheckPatterns(key string, patterns ...string) error {
 	return nil
 }
 
-func (c *Config) absolute(path string) string {
+// Absolute resolves a path as the config's are: from the home folder after "~/", and else from dir.
+func Absolute(dir, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		if home, err := os.UserHomeDir(); err == nil {
 			return filepath.Join(home, rest)
 		}
 	}
-	if path == "" || filepath.IsAbs(path) {
+	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(c.Dir(), path)
+	return filepath.Join(dir, path)
 }

@@ -34,10 +34,7 @@ func (tables Tables) check() error {
 		if err := CheckPatterns("table.match", t.Match); err != nil {
 			return err
 		}
-		if t.Header != nil && *t.Header < 0 {
-			return fmt.Errorf("table %q: header is a line number, or 0 for none", t.Match)
-		}
-		if err := (records.Settings{Encoding: t.Encoding, Delimiter: t.Delimiter}).Check(); err != nil {
+		if err := (records.Settings{Encoding: t.Encoding, Delimiter: t.Delimiter, Header: t.Header}).Check(); err != nil {
 			return fmt.Errorf("table %q: %w", t.Match, err)
 		}
 	}

@@ -98,14 +98,6 @@ func (s *Site) Write(path, content string) {
 // LoseCache deletes all that the mirror keeps for itself.
 func (s *Site) LoseCache() { s.Must(os.RemoveAll(s.Path(".git/datamirror"))) }
 
-// Must fails the test on an error.
-func (s *Site) Must(err error) {
-	s.T.Helper()
-	if err != nil {
-		s.T.Fatal(err)
-	}
-}
-
 // WantLeftovers fails the test unless the leftovers are the given "path reason" pairs.
 func (s *Site) WantLeftovers(leftovers []state.Leftover, want ...string) {
 	s.T.Helper()

@@ -5,6 +5,7 @@ package feed
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"time"
 )
@@ -67,4 +68,14 @@ func DisplayName(dataset string) string {
 		return "."
 	}
 	return dataset
+}
+
+// Ancestors returns the folders above path, from the root down.
+func Ancestors(path string) (dirs []string) {
+	for path != "" {
+		path = Parent(path)
+		dirs = append(dirs, path)
+	}
+	slices.Reverse(dirs)
+	return dirs
 }

@@ -1,5 +1,6 @@
 // Package hint attaches the user's next step to an error. The command layer
 // prints it on a "hint:" line and picks the exit code from IsUsage.
+// ShellWord and Count word the parts of such messages.
 package hint
 
 import (

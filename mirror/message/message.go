@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/datamirror/datamirror/mirror/feed"
+	"github.com/datamirror/datamirror/mirror/records"
 )
 
 // The message names only so many of each; the tree has the rest.
@@ -85,13 +86,13 @@ type Dataset struct {
 }
 
 // Status says what happened to a file.
-type Status string
+type Status = records.Status
 
 // The statuses.
 const (
-	Added   Status = "added"
-	Changed Status = "changed"
-	Deleted Status = "deleted"
+	Added   = records.Added
+	Changed = records.Changed
+	Deleted = records.Deleted
 )
 
 // Reason says why a file was removed, or what is unusual about its change.

@@ -97,3 +97,9 @@ func unquote(value string) string {
 	}
 	return value
 }
+
+// IsOurs reports whether a message says that a sync or a purge wrote it.
+func IsOurs(text string) bool {
+	_, isSync := ParseTrailers(text)
+	return isSync || IsReceipt(text)
+}

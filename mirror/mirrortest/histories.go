@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -27,7 +26,7 @@ func SharedData(t testing.TB) string {
 // and calls delivered with the snapshot's folder before the day ends.
 func (v *Vendor) Replay(history string, delivered func(snapshot string)) {
 	snapshots, err := filepath.Glob(filepath.Join(SharedData(v.T), history, "[0-9][0-9][0-9]"))
-	v.must(err)
+	v.Must(err)
 	var before map[string]string
 	for _, snapshot := range snapshots {
 		files := Files(v.T, snapshot)
@@ -45,26 +44,4 @@ func (v *Vendor) Replay(history string, delivered func(snapshot string)) {
 		delivered(snapshot)
 		v.NextDay()
 	}
-}
-
-// Isolate keeps a test process away from the user's remotes and credentials, and from cloud metadata services.
-// It returns a function that removes the home folder that it made.
-func Isolate() (cleanUp func()) {
-	for _, variable := range os.Environ() {
-		name, _, _ := strings.Cut(variable, "=")
-		if slices.ContainsFunc([]string{"RCLONE_", "AWS_", "AZURE_", "GOOGLE_"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
-			name == "DATAMIRROR_CONFIG" || name == "DATAMIRROR_NOW" {
-			_ = os.Unsetenv(name)
-		}
-	}
-	home, err := os.MkdirTemp("", "datamirror-home-")
-	if err != nil {
-		panic(err)
-	}
-	for name, value := range map[string]string{
-		"HOME": home, "XDG_CONFIG_HOME": home, "RCLONE_CONFIG": filepath.Join(home, "rclone.conf"), "AWS_EC2_METADATA_DISABLED": "true",
-	} {
-		_ = os.Setenv(name, value)
-	}
-	return func() { _ = os.RemoveAll(home) }
 }

@@ -35,7 +35,8 @@ func (v *Vendor) Pass(d time.Duration) { v.Now = v.Now.Add(d) }
 // NextDay moves the clock on by a day.
 func (v *Vendor) NextDay() { v.Pass(24 * time.Hour) }
 
-func (v *Vendor) must(err error) {
+// Must fails the test on an error.
+func (v *Vendor) Must(err error) {
 	v.T.Helper()
 	if err != nil {
 		v.T.Fatal(err)
@@ -46,13 +47,13 @@ func (v *Vendor) must(err error) {
 func (v *Vendor) Put(path, content string) {
 	v.T.Helper()
 	file := filepath.Join(v.Dir, path)
-	v.must(os.MkdirAll(filepath.Dir(file), 0o777))
-	v.must(os.WriteFile(file, []byte(content), 0o666))
-	v.must(os.Chtimes(file, v.Now, v.Now))
+	v.Must(os.MkdirAll(filepath.Dir(file), 0o777))
+	v.Must(os.WriteFile(file, []byte(content), 0o666))
+	v.Must(os.Chtimes(file, v.Now, v.Now))
 }
 
 // Remove deletes a file or a folder without logging it.
-func (v *Vendor) Remove(path string) { v.must(os.RemoveAll(filepath.Join(v.Dir, path))) }
+func (v *Vendor) Remove(path string) { v.Must(os.RemoveAll(filepath.Join(v.Dir, path))) }
 
 // Append adds text to a file, which may be new.
 func (v *Vendor) Append(path, text string) {

@@ -116,10 +116,7 @@ func (j Job) lock(m *mirror.Mirror) (err error) {
 	if j.DryRun {
 		return nil
 	}
-	if err = m.Repo.Lock(); err == nil {
-		err = m.Adopt()
-	}
-	if err != nil {
+	if err = m.Lock(); err != nil {
 		m.Close()
 	}
 	return err

@@ -7,7 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -40,10 +42,28 @@ func Push(ctx context.Context, repo *gitstore.Repo, cfg *config.Config) error {
 	if err := mirror.CheckNoRelapse(repo, tip); err != nil {
 		return err
 	}
+	return push(ctx, repo, cfg, tip, nil, dayRefspec)
+}
+
+const dayRefspec = archive.DayRefs + "*:" + archive.DayRefs + "*"
+
+// ForcePush replaces the remote's main, which must be at theirs, by tip, and its day refs by ours and by those in more.
+func ForcePush(ctx context.Context, repo *gitstore.Repo, cfg *config.Config, theirs, tip gitstore.ID, more map[string]gitstore.ID) error {
+	lease, refspecs := "--force-with-lease="+gitstore.Main+":", []string{"+" + dayRefspec}
+	if !theirs.IsZero() {
+		lease += theirs.String()
+	}
+	for name, id := range more {
+		refspecs = append(refspecs, "+"+id.String()+":"+name)
+	}
+	return push(ctx, repo, cfg, tip, []string{lease}, refspecs...)
+}
+
+func push(ctx context.Context, repo *gitstore.Repo, cfg *config.Config, tip gitstore.ID, flags []string, refspecs ...string) error {
 	// Our deltas are reused as they are; searching for better ones takes minutes on large files.
-	_, err = Git(ctx, repo, cfg, "-c", "pack.window=0", "push", "--quiet", "--atomic", "--", cfg.Push.Remote,
-		tip.String()+":"+gitstore.Main, archive.DayRefs+"*:"+archive.DayRefs+"*")
-	if err != nil {
+	args := slices.Concat([]string{"-c", "pack.window=0", "push", "--quiet", "--atomic"}, flags,
+		[]string{"--", cfg.Push.Remote, tip.String() + ":" + gitstore.Main}, refspecs)
+	if _, err := Git(ctx, repo, cfg, args...); err != nil {
 		return err
 	}
 	return repo.Sharing.Replace(pushedPath(repo, cfg.Push.Remote), []byte(tip.String()+"\n"), disk.Disposable)
@@ -64,4 +84,25 @@ func Git(ctx context.Context, repo *gitstore.Repo, cfg *config.Config, args ...s
 		return text, hint.With(fmt.Errorf("git: %w: %s", err, strings.Join(strings.Fields(text), " ")), "the commits are safe here, and the next sync pushes them again")
 	}
 	return text, nil
+}
+
+// PushLag is what the push remote still lacks.
+type PushLag struct {
+	Commits int        `json:"commits_behind"`
+	Since   *time.Time `json:"since"`
+}
+
+func pushLag(repo *gitstore.Repo, pushed gitstore.ID) (*PushLag, error) {
+	lag := &PushLag{}
+	tip, err := repo.Ref(gitstore.Main)
+	if err != nil {
+		return nil, err
+	}
+	for commit, err := range repo.History(tip) {
+		if err != nil || commit.ID == pushed {
+			return lag, err
+		}
+		lag.Commits, lag.Since = lag.Commits+1, &commit.Committer.When
+	}
+	return lag, nil
 }

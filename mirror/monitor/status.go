@@ -49,12 +49,6 @@ type DatasetStatus struct {
 	Late        bool             `json:"late"`
 }
 
-// PushLag is what the push remote still lacks.
-type PushLag struct {
-	Commits int        `json:"commits_behind"`
-	Since   *time.Time `json:"since"`
-}
-
 // ReadStatus reads the mirror and its cache, and asks nothing of the network.
 func ReadStatus(repo *gitstore.Repo, cfg *config.Config, now time.Time) (*Status, error) {
 	last, err := archive.Latest(repo)
@@ -77,7 +71,7 @@ func ReadStatus(repo *gitstore.Repo, cfg *config.Config, now time.Time) (*Status
 		return nil, err
 	}
 	s.checkExpectations(cfg.Expect, now)
-	_, syncs, err := unannounced(repo)
+	syncs, err := unannounced(repo)
 	if s.Unannounced = len(syncs); err != nil || cfg.Push.Remote == "" {
 		return s, err
 	}
@@ -154,21 +148,6 @@ func (s *Status) checkExpectations(expectations []config.Expect, now time.Time) 
 			s.notice("the expected dataset %q is not in the mirror", expect.Dataset)
 		}
 	}
-}
-
-func pushLag(repo *gitstore.Repo, pushed gitstore.ID) (*PushLag, error) {
-	lag := &PushLag{}
-	tip, err := repo.Ref(gitstore.Main)
-	if err != nil {
-		return nil, err
-	}
-	for commit, err := range repo.History(tip) {
-		if err != nil || commit.ID == pushed {
-			return lag, err
-		}
-		lag.Commits, lag.Since = lag.Commits+1, &commit.Committer.When
-	}
-	return lag, nil
 }
 
 // folderSize leaves out what it cannot read, or what a running sync removes under it.

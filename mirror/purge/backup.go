@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror"
 	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/monitor"
@@ -60,7 +61,7 @@ func (p *Plan) inspectBackup(ctx context.Context) {
 			p.Elsewhere = append(p.Elsewhere, Copy{"the backup's " + name, "if it leads to the old history, there: git update-ref -d " + hint.ShellWord(name)})
 		}
 	}
-	p.Elsewhere = append(p.Elsewhere, Copy{"the backup, which keeps objects that no ref leads to", "there: " + pruneCommand + "; on a hosted service, ask its support"})
+	p.Elsewhere = append(p.Elsewhere, Copy{"the backup, which keeps objects that no ref leads to", "there: " + mirror.PruneCommand + "; on a hosted service, ask its support"})
 }
 
 // replaceBackup moves main and the day refs in one atomic push, which fails if main has moved since it was looked at.
@@ -77,27 +78,18 @@ func (p *Plan) replaceBackup(ctx context.Context, tip gitstore.ID, successors ma
 	if err := checkNotAhead(refs, ours); err != nil {
 		return hint.With(err, setBack)
 	}
-	lease := "--force-with-lease=" + gitstore.Main + ":"
-	if theirs := refs[gitstore.Main]; !theirs.IsZero() {
-		lease += theirs.String()
-	}
-	args := []string{"-c", "pack.window=0", "push", "--quiet", "--atomic", lease, "--", p.m.Config.Push.Remote,
-		tip.String() + ":" + gitstore.Main, "+" + archive.DayRefs + "*:" + archive.DayRefs + "*"}
 	days, err := p.m.Repo.RefNames(archive.DayRefs)
 	if err != nil {
 		return err
 	}
+	// A clone has no day refs until it syncs.
+	onlyThere := map[string]gitstore.ID{}
 	for name, id := range refs {
-		// A clone has no day refs until it syncs.
 		if successor, rewritten := successors[id]; rewritten && strings.HasPrefix(name, archive.DayRefs) && !days[name] {
-			args = append(args, "+"+successor.String()+":"+name)
+			onlyThere[name] = successor
 		}
 	}
-	if _, err := monitor.Git(ctx, p.m.Repo, p.m.Config, args...); err != nil {
-		return stillOwed(err)
-	}
-	// This sends nothing, and notes that the backup is up to date.
-	return stillOwed(monitor.Push(ctx, p.m.Repo, p.m.Config))
+	return stillOwed(monitor.ForcePush(ctx, p.m.Repo, p.m.Config, refs[gitstore.Main], tip, onlyThere))
 }
 
 func stillOwed(err error) error {

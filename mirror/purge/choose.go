@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/mirror"
+	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/feed"
 	"github.com/datamirror/datamirror/mirror/message"
 )
@@ -56,8 +54,8 @@ func (p *Plan) chooseWithdrawn() error {
 		if !isSync {
 			continue
 		}
-		if err := p.readDeleteLog(log, change.ID, trailers.Source, named); err != nil {
-			return fmt.Errorf("%s: %w", log, err)
+		if err := archive.NamedPaths(p.m.Repo, log, change.ID, trailers.Source, func(path string) { named[path] = true }); err != nil {
+			return err
 		}
 	}
 	for position, present := range p.current() {
@@ -65,26 +63,6 @@ func (p *Plan) chooseWithdrawn() error {
 			p.chosen[int32(position)] = true
 		}
 	}
-	return nil
-}
-
-func (p *Plan) readDeleteLog(log string, id gitstore.ID, source string, named map[string]bool) error {
-	if size, err := p.m.Repo.BlobSize(id); err != nil || size > feed.MaxLogSize {
-		return err
-	}
-	blob, err := p.m.Repo.OpenBlob(id)
-	if err != nil {
-		return err
-	}
-	dataset, _, _ := feed.SplitLog(log)
-	// The remote's name ends in its path on the storage, which is all that the resolver looks at.
-	resolver := feed.NewResolver(strings.NewReplacer(":", "/", `\`, "/").Replace(source), dataset)
-	// As in a sync, the lines that can be read count.
-	_ = feed.ReadLog(io.NewSectionReader(blob, 0, blob.Size()), blob.Size(), func(line string) {
-		if path, inside := resolver.Resolve(line); inside {
-			named[path] = true
-		}
-	})
 	return nil
 }
 

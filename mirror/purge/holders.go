@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror"
 	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/hint"
 )
@@ -62,7 +63,7 @@ func (p *Plan) inspectRoots() error {
 	for _, remote := range slices.Sorted(maps.Keys(remotes)) {
 		if remote != p.m.Config.Push.Remote {
 			p.Elsewhere = append(p.Elsewhere, Copy{"the git remote " + remote + ", unless it is the backup",
-				"git push --force " + hint.ShellWord(remote) + " main 'refs/days/*:refs/days/*', and then there: " + pruneCommand})
+				"git push --force " + hint.ShellWord(remote) + " main 'refs/days/*:refs/days/*', and then there: " + mirror.PruneCommand})
 		}
 	}
 	return nil
@@ -95,8 +96,6 @@ func obstacleOf(root gitstore.Root) Obstacle {
 	return Obstacle{holds, "save what you need of it and delete it; it can be made again afterwards: git update-ref -d " + hint.ShellWord(root.Name)}
 }
 
-const pruneCommand = "git reflog expire --expire=now --all && git gc --prune=now"
-
 // listCopies adds the places that no purge reaches.
 func (p *Plan) listCopies() {
 	current := map[string]bool{}
@@ -109,6 +108,6 @@ func (p *Plan) listCopies() {
 		}
 	}
 	p.Elsewhere = append(p.Elsewhere,
-		Copy{"each clone", "delete it and clone again, or in it: git fetch --force origin '+refs/days/*:refs/days/*' +main:refs/remotes/origin/main && git reset --hard origin/main && " + pruneCommand},
+		Copy{"each clone", "delete it and clone again, or in it: git fetch --force origin '+refs/days/*:refs/days/*' +main:refs/remotes/origin/main && git reset --hard origin/main && " + mirror.PruneCommand},
 		Copy{"what export, changes, diff --output and your hooks wrote, and snapshots of this disk", "delete the files there"})
 }

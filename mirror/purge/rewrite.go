@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/mirror"
@@ -63,8 +62,10 @@ func (p *Plan) rewriteCommits(ctx context.Context, batch *gitstore.Batch, sign g
 		for i, parent := range text.Parents {
 			text.Parents[i] = cmp.Or(renamed[parent], parent)
 		}
-		if err == nil {
-			renamed[commit.ID], err = batch.AddCommitText(text, signerFor(commit, sign))
+		if err == nil && message.IsOurs(commit.Message) {
+			renamed[commit.ID], err = batch.AddCommitText(text, sign)
+		} else if err == nil {
+			renamed[commit.ID], err = batch.AddCommitText(text, nil) // the mirror's key stays off people's own commits
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
@@ -72,14 +73,6 @@ func (p *Plan) rewriteCommits(ctx context.Context, batch *gitstore.Batch, sign g
 		receipt.Rewrites, files = append(receipt.Rewrites, message.Rewrite{Old: commit.ID, New: renamed[commit.ID], Seal: text.Seal, Files: files}), nil
 	}
 	return receipt, nil
-}
-
-// signerFor keeps the mirror's key off people's own commits.
-func signerFor(commit *gitstore.Commit, sign gitstore.Signer) gitstore.Signer {
-	if _, isSync := message.ParseTrailers(commit.Message); isSync || message.IsReceipt(commit.Message) {
-		return sign
-	}
-	return nil
 }
 
 // addReceipt publishes the new history, and then the commit on top of it that changes no file.
@@ -91,10 +84,8 @@ func (p *Plan) addReceipt(batch *gitstore.Batch, receipt *message.Receipt, sign 
 	if err != nil {
 		return nil, err
 	}
-	cfg := p.m.Config
-	when := slices.MaxFunc([]time.Time{p.request.Now(), parent.Committer.When}, time.Time.Compare).In(cfg.Location())
-	who := gitstore.Signature{Name: cfg.Commit.Name, Email: cfg.Commit.Email, When: when}
-	commit := &gitstore.Commit{Tree: parent.Tree, Parents: []gitstore.ID{parent.ID}, Author: who, Committer: who, Message: receipt.String()}
+	commit := p.m.NewCommit(parent, p.request.Now())
+	commit.Message = receipt.String()
 	if commit.ID, err = batch.AddCommit(commit, sign); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,9 @@ package records
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"io"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -128,4 +130,23 @@ func (b body) decode(c chunk) (rows, error) {
 		return nil
 	})
 	return concatenate(c.dialect, parts), err
+}
+
+// lineAt counts from 1. It reads the file again, as only an error needs it.
+func (b body) lineAt(offset int64) int64 {
+	counter := lineCounter{newline: cmp.Or(b.newline, '\n')}
+	if _, err := io.CopyN(&counter, b.from(0), offset); err != nil {
+		return 0
+	}
+	return counter.lines + 1
+}
+
+type lineCounter struct {
+	newline byte
+	lines   int64
+}
+
+func (c *lineCounter) Write(p []byte) (int, error) {
+	c.lines += int64(bytes.Count(p, []byte{c.newline}))
+	return len(p), nil
 }

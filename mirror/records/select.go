@@ -77,7 +77,7 @@ func CompareSelections(ctx context.Context, path string, old, current *Selection
 		t.side, t.columns = Side(side), slices.Clone(t.columns)
 		tables[side] = &t
 	}
-	d := &Diff{Path: path, Status: statusOf(old != nil, current != nil), IsTable: true}
+	d := &Diff{Path: path, Status: StatusOf(old != nil, current != nil), IsTable: true}
 	if err := d.absorb(compareTables(ctx, d, tables, settings, &held)); err != nil {
 		return err
 	}

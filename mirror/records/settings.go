@@ -1,6 +1,7 @@
 package records
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"strings"
@@ -26,8 +27,11 @@ type Settings struct {
 // such as "a.zip/b.csv". It may be called concurrently.
 type SettingsFor func(path string) Settings
 
-// Check reports an encoding or delimiter that cannot be used.
+// Check reports an encoding, a delimiter or a header that cannot be used.
 func (s Settings) Check() error {
+	if s.Header != nil && *s.Header < 0 {
+		return errors.New("header is a line number, or 0 for none")
+	}
 	if _, err := lookupCharset(s.Encoding); err != nil {
 		return err
 	}

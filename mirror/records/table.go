@@ -2,8 +2,6 @@ package records
 
 import (
 	"bytes"
-	"cmp"
-	"io"
 	"strings"
 )
 
@@ -154,23 +152,4 @@ func mistakenContent(head []byte) *fault {
 		return &notText
 	}
 	return nil
-}
-
-// lineAt counts from 1. It reads the file again, as only an error needs it.
-func (b body) lineAt(offset int64) int64 {
-	counter := lineCounter{newline: cmp.Or(b.newline, '\n')}
-	if _, err := io.CopyN(&counter, b.from(0), offset); err != nil {
-		return 0
-	}
-	return counter.lines + 1
-}
-
-type lineCounter struct {
-	newline byte
-	lines   int64
-}
-
-func (c *lineCounter) Write(p []byte) (int, error) {
-	c.lines += int64(bytes.Count(p, []byte{c.newline}))
-	return len(p), nil
 }

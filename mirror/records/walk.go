@@ -98,7 +98,7 @@ const collectAfter = 64 << 20
 
 // prepare opens the files, and compares them if that takes little memory.
 func (j *job) prepare(ctx context.Context) (err error) {
-	d := &Diff{Path: j.Path, Status: statusOf(j.Old != nil, j.New != nil), IsTable: j.settings.Table}
+	d := &Diff{Path: j.Path, Status: StatusOf(j.Old != nil, j.New != nil), IsTable: j.settings.Table}
 	small := !j.zipped
 	for side, open := range [2]Opener{j.Old, j.New} {
 		j.files[side] = inMemory(nil)
@@ -121,16 +121,6 @@ func (j *job) prepare(ctx context.Context) (err error) {
 		return j.compare(ctx)
 	}
 	return nil
-}
-
-func statusOf(hasOld, hasNew bool) Status {
-	switch {
-	case !hasOld:
-		return Added
-	case !hasNew:
-		return Deleted
-	}
-	return Changed
 }
 
 func (j *job) compare(ctx context.Context) (err error) {

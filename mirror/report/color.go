@@ -25,3 +25,6 @@ func (p painter) append(out []byte, color, text string) []byte {
 	}
 	return append(append(append(out, color...), text...), reset...)
 }
+
+// Heading colours the line that introduces a commit, as git does.
+func Heading(text string, color bool) string { return string(painter(color).append(nil, yellow, text)) }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/records"
 )
 
@@ -61,9 +62,9 @@ func (t DiffTotals) Lines() []string {
 	case unread == 0:
 		return append(lines, "records: "+countsPhrase(t.Records))
 	case t.Records.Total() == 0:
-		return append(lines, "records: unknown for "+quantity(unread, "unreadable table"))
+		return append(lines, "records: unknown for "+hint.Count(unread, "unreadable table"))
 	default:
-		return append(lines, "records: "+countsPhrase(t.Records)+"; unknown for "+quantity(unread, "unreadable table"))
+		return append(lines, "records: "+countsPhrase(t.Records)+"; unknown for "+hint.Count(unread, "unreadable table"))
 	}
 }
 
@@ -95,11 +96,4 @@ func joinCounts(counts []int64, words ...string) string {
 		return "none added, removed or changed"
 	}
 	return strings.Join(parts, ", ")
-}
-
-func quantity(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
 }

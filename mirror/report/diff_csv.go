@@ -83,26 +83,10 @@ func appendCells(out, column, before, after []byte) []byte {
 }
 
 func appendField(out, text []byte) []byte {
-	var found byte
-	for _, b := range text {
-		found |= needsQuotes[b]
-	}
-	quoted := found != 0
-	if quoted {
-		out = append(out, '"')
-	}
 	if needsApostrophe(text) {
-		out = append(out, '\'')
+		text = append([]byte{'\''}, text...)
 	}
-	if !quoted {
-		return append(out, text...)
-	}
-	for _, b := range text {
-		if out = append(out, b); b == '"' {
-			out = append(out, b)
-		}
-	}
-	return append(out, '"')
+	return AppendCSV(out, text)
 }
 
 // needsApostrophe reports whether a spreadsheet could take text for a formula.
@@ -128,13 +112,3 @@ func isFloat(text []byte) bool {
 	_, err := strconv.ParseFloat(string(text), 64)
 	return err == nil && len(bytes.Trim(text, "0123456789.eE+-")) == 0
 }
-
-// Spreadsheets in some locales split at semicolons or tabs, which could start a new cell with "=".
-var needsQuotes = func() (table [256]byte) {
-	for b := range table {
-		if b < ' ' || b == ',' || b == '"' || b == ';' {
-			table[b] = 1
-		}
-	}
-	return table
-}()

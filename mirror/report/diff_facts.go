@@ -39,9 +39,9 @@ func DiffHeadline(d *records.Diff) string {
 
 func sizes(d *records.Diff) string {
 	if d.Status == records.Changed {
-		return fmt.Sprintf("changed, %s → %s", humanize.Comma(d.OldSize), quantity(d.NewSize, "byte"))
+		return fmt.Sprintf("changed, %s → %s", humanize.Comma(d.OldSize), hint.Count(d.NewSize, "byte"))
 	}
-	return quantity(d.OldSize+d.NewSize, "byte")
+	return hint.Count(d.OldSize+d.NewSize, "byte")
 }
 
 // DiffRemarks are the lines that belong between a file's headline and its records. They hold vendor text.
@@ -108,3 +108,9 @@ type DayCounts struct {
 	Day string
 	records.Counts
 }
+
+// ListedOps are the kinds of record that reports for people list, in order. Fills are only counted.
+var ListedOps = [...]records.Op{records.Change, records.Remove, records.Add}
+
+// Listed is the number of such records.
+func Listed(c records.Counts) int64 { return c.Added + c.Removed + c.Changed }

@@ -28,7 +28,7 @@ func WriteFileDiff(w io.Writer, d *records.Diff, color bool) error {
 // WriteRecords writes only the records of WriteFileDiff.
 func WriteRecords(w io.Writer, d *records.Diff, color bool) error {
 	var headed *grid
-	for _, op := range []records.Op{records.Change, records.Remove, records.Add} {
+	for _, op := range ListedOps {
 		if d.Counts.Of(op) == 0 {
 			continue
 		}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"bufio"
-	"encoding/json"
 	"io"
 	"strings"
 
@@ -41,8 +40,7 @@ type columnsLine struct {
 }
 
 func (j jsonlDiff) File(d *records.Diff) error {
-	encoder := json.NewEncoder(j.out)
-	encoder.SetEscapeHTML(false)
+	encoder := NewJSONEncoder(j.out)
 	file := fileLine{d.Path, "file", d.Status, d.OldSize, d.NewSize, d.NewColumns, columnNames(d.Key), d.KeyInferred, d.Notes, "", ""}
 	if d.Unreadable != nil {
 		file.Error, file.Hint = d.Unreadable.Error(), hint.Of(d.Unreadable)
@@ -75,14 +73,9 @@ type JSONRecords struct {
 	keyMembers, oldMembers, newMembers []string
 }
 
-// NewJSONRecords prepares the parts that every line shares. Each of extra is a
-// name followed by a value, for members that every line is to start with.
-func NewJSONRecords(d *records.Diff, extra ...string) *JSONRecords {
-	start := []byte{'{'}
-	for i := 0; i+1 < len(extra); i += 2 {
-		start = append(appendJSON(append(appendJSON(start, extra[i]), ':'), extra[i+1]), ',')
-	}
-	start = append(appendJSON(append(start, `"path":`...), strings.ToValidUTF8(d.Path, "\ufffd")), `,"op":"`...)
+// NewJSONRecords prepares the parts that every line shares.
+func NewJSONRecords(d *records.Diff) *JSONRecords {
+	start := append(AppendJSON([]byte(`{"path":`), strings.ToValidUTF8(d.Path, "\ufffd")), `,"op":"`...)
 	return &JSONRecords{string(start), d.Key, members(columnNames(d.Key)), members(d.OldColumns), members(d.NewColumns)}
 }
 
@@ -99,7 +92,7 @@ func member(i int, name string) string {
 	if i == 0 {
 		lead = "{"
 	}
-	return string(appendJSON([]byte(lead), name)) + `:"`
+	return string(AppendJSON([]byte(lead), name)) + `:"`
 }
 
 // Append adds a record's line. It suits Diff.Encode.
@@ -116,7 +109,7 @@ func (j *JSONRecords) Append(out []byte, r *records.Record) []byte {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = appendJSON(out, c.Name)
+		out = AppendJSON(out, c.Name)
 	}
 	return append(out, "]}\n"...)
 }

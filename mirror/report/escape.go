@@ -5,8 +5,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/width"
 )
 
 // Escape makes vendor text safe to print on one line of a terminal. Control
@@ -36,23 +34,4 @@ func isUnsafe(r rune) bool {
 	}
 	const joiner = '\u200d' // part of many emoji
 	return r == utf8.RuneError || (r < 0x3000 || r > 0xfe00) && r != joiner && unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp)
-}
-
-// Width is the number of terminal columns that escaped text takes.
-func Width(text string) int {
-	columns := 0
-	for _, r := range text {
-		if r < 0x300 {
-			columns++
-			continue
-		}
-		switch kind := width.LookupRune(r).Kind(); {
-		case r < 0x4e00 && unicode.Is(unicode.Mn, r):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			columns += 2
-		default:
-			columns++
-		}
-	}
-	return columns
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/message"
 )
 
@@ -13,15 +14,9 @@ func isAbbreviation(text string) bool {
 	return len(text) >= 7 && len(text) <= 40 && strings.Trim(strings.ToLower(text), "0123456789abcdef") == ""
 }
 
-// isOurs reports whether a commit says that a sync or a purge made it.
-func isOurs(commit *gitstore.Commit) bool {
-	_, isSync := message.ParseTrailers(commit.Message)
-	return isSync || message.IsReceipt(commit.Message)
-}
-
 func (v *verifier) checkAnchor() error {
 	for _, commit := range v.history.Commits {
-		if subject, _, _ := strings.Cut(commit.Message, "\n"); !isOurs(commit) {
+		if subject, _, _ := strings.Cut(commit.Message, "\n"); !message.IsOurs(commit.Message) {
 			v.OtherCommits = append(v.OtherCommits, OtherCommit{commit.ID.String(), commit.Author.String(), commit.Committer.When, subject})
 		}
 	}
@@ -40,7 +35,7 @@ func (v *verifier) checkAnchor() error {
 		isFixed[commit.ID] = true
 	}
 	v.audited = slices.DeleteFunc(append([]*gitstore.Commit{}, v.history.Commits...), func(c *gitstore.Commit) bool { return isFixed[c.ID] })
-	detail := fmt.Sprintf("main descends from %s, with %s since", anchor, count(len(v.audited), "commit"))
+	detail := fmt.Sprintf("main descends from %s, with %s since", anchor, hint.Count(len(v.audited), "commit"))
 	if now != anchor {
 		detail += fmt.Sprintf("; it is now %.7s, and lacks only %s", now, v.purgedFrom(anchor))
 	}

@@ -42,11 +42,11 @@ func (v *verifier) checkHistory() error {
 		return err
 	}
 	if len(names) == 0 && !v.isSyncedHere() {
-		v.done("%s in sequence; this clone has no day refs to check", count(syncs, "sync"))
+		v.done("%s in sequence; this clone has no day refs to check", hint.Count(syncs, "sync"))
 		return nil
 	}
 	v.checkDayRefs(days, names)
-	v.done("%s in sequence, and %s", count(syncs, "sync"), count(len(days), "day ref"))
+	v.done("%s in sequence, and %s", hint.Count(syncs, "sync"), hint.Count(len(days), "day ref"))
 	return nil
 }
 
@@ -69,52 +69,11 @@ func (v *verifier) checkDayRefs(days map[string]gitstore.ID, names map[string]bo
 
 // findEditsOnMain finds the vendor's files that people changed in commits since the last sync.
 func (v *verifier) findEditsOnMain(newest archive.Sync) error {
-	changes, err := v.Repo.Diff(newest.Tree, v.tipCommit().Tree, nil)
-	isUsers := archive.UsersFiles(v.Repo, newest.ID)
+	changes, err := archive.EditedFiles(v.Repo, newest, v.tipCommit().Tree)
 	for _, change := range changes {
-		if theirs, err := isUsers(change.Path, change.Old); err != nil {
-			return err
-		} else if !theirs && !change.Old.IsZero() {
-			v.find("edited_on_main", change.Path, "a person's commit changed the vendor's file", "run `datamirror sync`, which puts the vendor's version back")
-		}
+		v.find("edited_on_main", change.Path, "a person's commit changed the vendor's file", "run `datamirror sync`, which puts the vendor's version back")
 	}
 	return err
 }
 
 func (v *verifier) tipCommit() *gitstore.Commit { return v.history.Commits[len(v.history.Commits)-1] }
-
-func (v *verifier) checkWorkTree() error {
-	head, _ := v.Repo.Ref("HEAD") // an unreadable one is not main
-	switch {
-	case v.Repo.WorkDir == "":
-		v.skip("the repository is bare")
-		return nil
-	case !v.Repo.OnMain() || head.IsZero():
-		v.skip("main is not checked out")
-		return nil
-	}
-	checked, strays, err := v.Repo.CheckWorkTree(v.ctx, v.tipCommit().Tree)
-	if err != nil {
-		return err
-	}
-	if head, _ = v.Repo.Ref("HEAD"); head != v.tip {
-		v.skip("a sync committed meanwhile")
-		return nil
-	}
-	repair := "move your edits elsewhere, and run in the mirror: git restore --source=main --staged --worktree -- PATH"
-	if v.Repo.CheckoutIsOwed() {
-		repair = "run `datamirror sync`, which finishes the update of the work tree"
-	}
-	isUsers := archive.UsersFiles(v.Repo, v.tip)
-	for _, stray := range strays {
-		if theirs, err := isUsers(stray.Path, stray.ID); err != nil {
-			return err
-		} else if !theirs && stray.Missing {
-			v.find("missing_file", stray.Path, "it is missing from the work tree", repair)
-		} else if !theirs {
-			v.find("edited_file", stray.Path, "the work tree's copy differs from main", repair)
-		}
-	}
-	v.done("%s by hash", count(checked, "file"))
-	return nil
-}

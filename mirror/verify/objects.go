@@ -28,7 +28,7 @@ func (v *verifier) checkObjects() error {
 	if err != nil {
 		return err
 	}
-	v.done("%s by hash (%s), and each pack by its checksum", count(int(damage.Checked), "object"), humanize.Bytes(uint64(damage.Bytes)))
+	v.done("%s by hash (%s), and each pack by its checksum", hint.Count(damage.Checked, "object"), humanize.Bytes(uint64(damage.Bytes)))
 	for _, file := range slices.Sorted(maps.Keys(damage.Files)) {
 		repair := restoreRepair
 		if name, isIndex := strings.CutSuffix(file, ".idx"); isIndex {
@@ -61,6 +61,6 @@ func (v *verifier) findLostVersions(damaged map[gitstore.ID]string) {
 	for _, path := range slices.Sorted(maps.Keys(lost)) {
 		first := lost[path][0]
 		v.find("lost_version", v.history.Paths[path], fmt.Sprintf("%s cannot be read, from commit %.7s of %s on",
-			count(len(lost[path]), "version"), first.ID, first.Committer.When.Format("2006-01-02")), restoreRepair)
+			hint.Count(len(lost[path]), "version"), first.ID, first.Committer.When.Format("2006-01-02")), restoreRepair)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/mirror"
+	"github.com/datamirror/datamirror/mirror/hint"
 )
 
 func (v *verifier) checkPurges() (err error) {
@@ -28,12 +29,12 @@ func (v *verifier) checkPurges() (err error) {
 	}
 	for _, purge := range v.purges {
 		if remains := purge.Remains(v.Repo, v.history); len(remains) > 0 {
-			v.find("purge_remains", "", fmt.Sprintf("this repository still stores %s that purge %.7s removed", count(len(remains), "object"), purge.Commit.ID),
-				"run `datamirror purge --yes`; where there is no config: git reflog expire --expire=now --all && git gc --prune=now")
+			v.find("purge_remains", "", fmt.Sprintf("this repository still stores %s that purge %.7s removed", hint.Count(len(remains), "object"), purge.Commit.ID),
+				"run `datamirror purge --yes`; where there is no config: "+mirror.PruneCommand)
 		}
 	}
 	if len(v.purges) > 0 {
-		v.done("%s, by computing the old commit ids again", count(len(v.purges), "receipt"))
+		v.done("%s, by computing the old commit ids again", hint.Count(len(v.purges), "receipt"))
 	} else {
 		v.done("none")
 	}
@@ -80,7 +81,7 @@ func prove(ctx context.Context, repo *gitstore.Repo, commits []*gitstore.Commit,
 	}
 	for _, u := range undoings {
 		if u.proven != len(u.Rewrites) {
-			return fmt.Errorf("receipt %.7s lists %s that the history lacks", u.Commit.ID, count(len(u.Rewrites)-u.proven, "commit"))
+			return fmt.Errorf("receipt %.7s lists %s that the history lacks", u.Commit.ID, hint.Count(len(u.Rewrites)-u.proven, "commit"))
 		}
 	}
 	return nil

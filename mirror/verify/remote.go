@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/datamirror/datamirror/mirror"
+	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/message"
 )
 
@@ -29,7 +30,7 @@ func (v *verifier) checkRemote() error {
 	for _, path := range comparison.Unchecked {
 		v.find("unchecked", path.Path, path.Detail, "verify again; if access stays denied, ask the vendor or leave the path out with exclude")
 	}
-	switch files := count(comparison.Files, "file"); {
+	switch files := hint.Count(comparison.Files, "file"); {
 	case v.Deep:
 		v.done("%s by their bytes (%s downloaded)", files, humanize.Bytes(uint64(comparison.BytesDownloaded)))
 	case comparison.BySize > 0:

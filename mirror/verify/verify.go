@@ -5,12 +5,10 @@ package verify
 import (
 	"context"
 	"fmt"
-	"os"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/datamirror/datamirror/gitstore"
+	"github.com/datamirror/datamirror/gitstore/disk"
 	"github.com/datamirror/datamirror/mirror"
 	"github.com/datamirror/datamirror/mirror/archive"
 	"github.com/datamirror/datamirror/mirror/hint"
@@ -128,8 +126,7 @@ func Run(ctx context.Context, m *mirror.Mirror, options Options) (_ *Report, err
 }
 
 func (v *verifier) prepare() (err error) {
-	// A clone of a backup whose HEAD names another branch has no main of its own.
-	for _, ref := range []string{gitstore.Main, "refs/remotes/origin/main"} {
+	for _, ref := range []string{gitstore.Main, mirror.ClonedMain} {
 		if v.tip.IsZero() && err == nil {
 			v.tip, err = v.Repo.Ref(ref)
 		}
@@ -167,8 +164,5 @@ func (v *verifier) findError(code string, err error) {
 
 // isSyncedHere is false for a clone that no sync has adopted.
 func (v *verifier) isSyncedHere() bool {
-	_, err := os.Stat(v.Repo.OwnPath(""))
-	return err == nil
+	return disk.Exists(v.Repo.OwnPath(""))
 }
-
-func count(n int, noun string) string { return english.Plural(n, noun, "") }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/purge"
 	"github.com/datamirror/datamirror/mirror/report"
 )
@@ -13,7 +14,7 @@ import (
 // PurgePlan writes what a purge would do. It names every file, since there is no way back.
 func PurgePlan(w io.Writer, p *purge.Plan) {
 	if len(p.Returned) > 0 {
-		fmt.Fprintf(w, "Keeping %s that the remote has again:\n", report.Count(len(p.Returned), "withdrawn file"))
+		fmt.Fprintf(w, "Keeping %s that the remote has again:\n", hint.Count(len(p.Returned), "withdrawn file"))
 		report.List(w, p.Returned, maxListed, func(path string) string { return path })
 	}
 	switch {
@@ -26,12 +27,12 @@ func PurgePlan(w io.Writer, p *purge.Plan) {
 		fmt.Fprintln(w, "An earlier purge is not finished in this repository; this one finishes it.")
 	}
 	if len(p.Files) > 0 {
-		fmt.Fprintf(w, "%s to erase from history:\n", report.Count(len(p.Files), "file"))
+		fmt.Fprintf(w, "%s to erase from history:\n", hint.Count(len(p.Files), "file"))
 		report.List(w, p.Files, len(p.Files), describeFile)
-		fmt.Fprintf(w, "New ids for %d of %s; days, Sync-Seq, messages and all other files stay.\n", p.Rewritten, report.Count(p.Commits, "commit"))
+		fmt.Fprintf(w, "New ids for %d of %s; days, Sync-Seq, messages and all other files stay.\n", p.Rewritten, hint.Count(p.Commits, "commit"))
 	}
 	if p.Dependents > 0 {
-		fmt.Fprintf(w, "Stored afresh: %s built on the erased content as a delta.\n", report.Count(p.Dependents, "other version"))
+		fmt.Fprintf(w, "Stored afresh: %s built on the erased content as a delta.\n", hint.Count(p.Dependents, "other version"))
 	}
 	fmt.Fprintln(w, "Also erased: rescued copies of the files, staged downloads, and all that only a reflog or nothing leads to.")
 	if p.Pushes {
@@ -46,7 +47,7 @@ func PurgePlan(w io.Writer, p *purge.Plan) {
 }
 
 func describeFile(file purge.File) string {
-	line := fmt.Sprintf("%s: %s, %s", file.Path, report.Count(file.Versions, "version"), humanize.Bytes(uint64(file.Bytes)))
+	line := fmt.Sprintf("%s: %s, %s", file.Path, hint.Count(file.Versions, "version"), humanize.Bytes(uint64(file.Bytes)))
 	if file.Current {
 		line += "; still on main, so it leaves the work tree too"
 	}

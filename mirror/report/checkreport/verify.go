@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/report"
 	"github.com/datamirror/datamirror/mirror/verify"
 )
@@ -25,20 +26,20 @@ func Verify(w io.Writer, r *verify.Report) {
 		fmt.Fprintf(w, "%-10s  %-7s  %s\n", check.Name, state, report.Escape(check.Detail))
 	}
 	if len(r.OtherCommits) > 0 {
-		fmt.Fprintf(w, "\n%s that no sync made:\n", report.Count(len(r.OtherCommits), "commit"))
+		fmt.Fprintf(w, "\n%s that no sync made:\n", hint.Count(len(r.OtherCommits), "commit"))
 		report.List(w, r.OtherCommits, len(r.OtherCommits), func(c verify.OtherCommit) string {
 			return fmt.Sprintf("%.7s %s %s: %s", c.Commit, c.Time.Format("2006-01-02 15:04"), c.Author, c.Subject)
 		})
 	}
 	if len(r.Waiting) > 0 {
-		fmt.Fprintf(w, "\n%s that a log announces, for the next sync:\n", report.Count(len(r.Waiting), "change"))
+		fmt.Fprintf(w, "\n%s that a log announces, for the next sync:\n", hint.Count(len(r.Waiting), "change"))
 		report.List(w, r.Waiting, maxListed, func(c verify.Change) string { return fmt.Sprintf("%-7s %s", c.Status, c.Path) })
 	}
 	if len(r.Findings) == 0 {
 		fmt.Fprintf(w, "\nNo findings at commit %s\n", r.Commit)
 		return
 	}
-	fmt.Fprintf(w, "\n%s at commit %s:\n", report.Count(len(r.Findings), "finding"), r.Commit)
+	fmt.Fprintf(w, "\n%s at commit %s:\n", hint.Count(len(r.Findings), "finding"), r.Commit)
 	var repairs []string
 	groups := map[string][]verify.Finding{}
 	for _, finding := range r.Findings {

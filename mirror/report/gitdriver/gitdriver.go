@@ -4,15 +4,12 @@ package gitdriver
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 
 	"github.com/datamirror/datamirror/mirror/config"
 	"github.com/datamirror/datamirror/mirror/hint"
@@ -74,7 +71,7 @@ func opener(file string) records.Opener {
 func diff(out, stderr io.Writer, c change, color bool) error {
 	saved, err := config.LoadSaved(gitDir())
 	if err != nil {
-		fmt.Fprintf(stderr, "git-datamirror: %s\nhint: %s\n", report.Escape(err.Error()), hint.Of(err))
+		report.Error(stderr, err.Error(), hint.Of(err))
 		fmt.Fprintln(out, report.Escape(c.path))
 		return lineDiff(out, stderr, c, color)
 	}
@@ -110,29 +107,4 @@ func lineDiff(out, stderr io.Writer, c change, color bool) error {
 // wantsColor follows git, which pipes the driver's output to its pager.
 func wantsColor(stdout io.Writer) bool {
 	return terminal.Color(stdout) || os.Getenv("GIT_PAGER_IN_USE") == "true" && terminal.ColorAllowed()
-}
-
-// gitDir finds the repository without starting git, which would double the
-// time for a file. Git runs its drivers at the top of the work tree.
-func gitDir() string {
-	dir := os.Getenv("GIT_DIR")
-	if dir == "" {
-		dir = ".git"
-	}
-	// A linked work tree has a file here, which leads to a folder that names the shared one.
-	if link, err := os.ReadFile(dir); err == nil {
-		dir = resolve(filepath.Dir(dir), bytes.TrimPrefix(link, []byte("gitdir:")))
-	}
-	if common, err := os.ReadFile(filepath.Join(dir, "commondir")); err == nil {
-		dir = resolve(dir, common)
-	}
-	return dir
-}
-
-func resolve(base string, line []byte) string {
-	path := strings.TrimSpace(string(line))
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(base, path)
 }

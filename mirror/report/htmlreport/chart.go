@@ -21,7 +21,7 @@ func newChart(days []report.DayCounts) *chart {
 	const maxLabels = 8
 	c := &chart{}
 	for _, day := range days {
-		c.Peak = max(c.Peak, day.Added+day.Removed+day.Changed)
+		c.Peak = max(c.Peak, report.Listed(day.Counts))
 	}
 	step := (len(days) + maxLabels - 1) / maxLabels
 	for i, day := range days {

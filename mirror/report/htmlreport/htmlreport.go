@@ -75,14 +75,14 @@ func New(w io.Writer, title string, days []report.DayCounts) report.DiffRenderer
 var errEnough = errors.New("enough rows")
 
 func (p *page) File(d *records.Diff) error {
-	listed := d.Counts.Total() - d.Counts.Filled
+	listed := report.Listed(d.Counts)
 	if len(p.Files) >= maxFiles && (d.Unreadable == nil || len(p.Files) >= 2*maxFiles) {
 		p.HiddenFiles++
 		p.Hidden += listed
 		return nil
 	}
 	f := file{Path: d.Path, Headline: report.DiffHeadline(d), Unreadable: d.Unreadable != nil, Remarks: report.DiffRemarks(d)}
-	for _, op := range []records.Op{records.Change, records.Remove, records.Add} {
+	for _, op := range report.ListedOps {
 		limit := len(f.Rows) + p.rowAllowance(d)
 		err := d.Only(op).Each(func(r *records.Record) error {
 			if len(f.Rows) == limit || p.cellsUsed >= maxPageCells || p.bytesUsed >= maxPageText {

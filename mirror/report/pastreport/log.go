@@ -3,7 +3,6 @@ package pastreport
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"iter"
@@ -44,10 +43,7 @@ func Name(commit *gitstore.Commit, zone *time.Location) string {
 }
 
 func (s Style) heading(sync archive.Sync) string {
-	heading := Name(sync.Commit, s.Zone)
-	if s.Color {
-		heading = "\x1b[33m" + heading + "\x1b[m"
-	}
+	heading := report.Heading(Name(sync.Commit, s.Zone), s.Color)
 	if heading += fmt.Sprintf(" sync %d", sync.Seq); sync.ImportedFrom != "" {
 		heading += ", imported"
 	}
@@ -65,8 +61,7 @@ type logLine struct {
 // WriteLog writes the entries.
 func (s Style) WriteLog(w io.Writer, entries iter.Seq2[archive.LogEntry, error]) error {
 	out := bufio.NewWriter(w)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
+	encoder := report.NewJSONEncoder(out)
 	for entry, err := range entries {
 		switch {
 		case err != nil:

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/message"
 	"github.com/datamirror/datamirror/mirror/monitor"
 	"github.com/datamirror/datamirror/mirror/report"
@@ -31,10 +32,10 @@ func Status(w io.Writer, s *monitor.Status, zone *time.Location) {
 	if s.Push != nil && s.Push.Commits == 0 {
 		fmt.Fprintln(w, "Push       up to date")
 	} else if s.Push != nil {
-		fmt.Fprintf(w, "Push       %s behind, since %s\n", report.Count(s.Push.Commits, "commit"), at(s.Push.Since))
+		fmt.Fprintf(w, "Push       %s behind, since %s\n", hint.Count(s.Push.Commits, "commit"), at(s.Push.Since))
 	}
 	if s.Unannounced > 0 {
-		fmt.Fprintf(w, "on_change  %s behind\n", report.Count(s.Unannounced, "commit"))
+		fmt.Fprintf(w, "on_change  %s behind\n", hint.Count(s.Unannounced, "commit"))
 	}
 	datasetTable(w, s.Datasets, at)
 	for _, d := range s.Datasets {

@@ -5,11 +5,11 @@ package runreport
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/datamirror/datamirror/mirror"
+	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/message"
 	"github.com/datamirror/datamirror/mirror/report"
 	"github.com/datamirror/datamirror/mirror/state"
@@ -53,10 +53,10 @@ func Warnings(w io.Writer, result *mirror.Result, quiet bool) {
 	leftovers(w, "pending", result.Pending)
 	leftovers(w, "refused", result.Refused)
 	for _, problem := range result.Problems {
-		Error(w, problem.Step+": "+problem.Error, problem.Hint)
+		report.Error(w, problem.Step+": "+problem.Error, problem.Hint)
 	}
 	if len(result.Rescued) > 0 {
-		fmt.Fprintf(w, "moved aside %s:\n", report.Count(len(result.Rescued), "local edit"))
+		fmt.Fprintf(w, "moved aside %s:\n", hint.Count(len(result.Rescued), "local edit"))
 		for _, rescue := range result.Rescued {
 			fmt.Fprintf(w, "  %s is now %s\n", report.Escape(rescue.Path), report.Escape(rescue.To))
 		}
@@ -65,11 +65,11 @@ func Warnings(w io.Writer, result *mirror.Result, quiet bool) {
 		return
 	}
 	if len(result.UnreadableLogs) > 0 {
-		fmt.Fprintf(w, "%s could not be read, so the listing was compared instead:\n", report.Count(len(result.UnreadableLogs), "log"))
+		fmt.Fprintf(w, "%s could not be read, so the listing was compared instead:\n", hint.Count(len(result.UnreadableLogs), "log"))
 		report.List(w, result.UnreadableLogs, maxListed, func(n mirror.Notice) string { return n.Path + ": " + n.Detail })
 	}
 	if len(result.Unannounced) > 0 {
-		fmt.Fprintf(w, "%s that no log announced:\n", report.Count(len(result.Unannounced), "change"))
+		fmt.Fprintf(w, "%s that no log announced:\n", hint.Count(len(result.Unannounced), "change"))
 		report.List(w, result.Unannounced, maxListed, func(path string) string { return path })
 	}
 	withdrawn := 0
@@ -79,7 +79,7 @@ func Warnings(w io.Writer, result *mirror.Result, quiet bool) {
 		}
 	}
 	if withdrawn > 0 {
-		fmt.Fprintf(w, "note: history still holds the %s; `datamirror purge --withdrawn` shows how to erase that too\n", report.Count(withdrawn, "withdrawn file"))
+		fmt.Fprintf(w, "note: history still holds the %s; `datamirror purge --withdrawn` shows how to erase that too\n", hint.Count(withdrawn, "withdrawn file"))
 	}
 }
 
@@ -97,7 +97,7 @@ func leftovers(w io.Writer, what string, paths []state.Leftover) {
 	if len(paths) == 0 {
 		return
 	}
-	fmt.Fprintf(w, "%s %s:\n", report.Count(len(paths), "path"), what)
+	fmt.Fprintf(w, "%s %s:\n", hint.Count(len(paths), "path"), what)
 	report.List(w, paths, maxListed, func(l state.Leftover) string { return l.Path + ": " + l.Detail })
 	hinted := map[state.Reason]bool{}
 	for _, path := range paths {
@@ -105,15 +105,5 @@ func leftovers(w io.Writer, what string, paths []state.Leftover) {
 			hinted[path.Reason] = true
 			fmt.Fprintln(w, "hint:", nextSteps[path.Reason])
 		}
-	}
-}
-
-// Error writes what failed and what to do. Vendor text in either stays text.
-func Error(w io.Writer, text, next string) {
-	for line := range strings.SplitSeq(text, "\n") {
-		fmt.Fprintln(w, "datamirror:", report.Escape(line))
-	}
-	if next != "" {
-		fmt.Fprintln(w, "hint:", report.Escape(next))
 	}
 }

@@ -51,14 +51,14 @@ var errSheetFull = errors.New("the sheet is full")
 
 func (b *workbook) File(d *records.Diff) error {
 	remarks, sheetName := report.DiffRemarks(d), ""
-	missing := d.Counts.Total() - d.Counts.Filled
+	missing := report.Listed(d.Counts)
 	s, err := b.sheetFor(d, missing)
 	if err != nil {
 		return err
 	}
 	if s != nil {
 		sheetName = s.name
-		for _, op := range []records.Op{records.Change, records.Remove, records.Add} {
+		for _, op := range report.ListedOps {
 			err := d.Only(op).Each(func(r *records.Record) error {
 				if s.rows+2 > b.maxRows {
 					return errSheetFull

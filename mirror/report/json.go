@@ -3,10 +3,13 @@ package report
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
+	"io"
 )
 
-func appendJSON(out []byte, text string) []byte {
+// AppendJSON adds UTF-8 text as a JSON string, with no character that a terminal would obey.
+func AppendJSON[T string | []byte](out []byte, text T) []byte {
 	return append(appendEscaped(append(out, '"'), text), '"')
 }
 
@@ -60,4 +63,11 @@ func isPlainJSON(text []byte, quotes int) bool {
 	}
 	return controls&tops == 0 && bytes.Count(text, []byte{'"'}) == quotes &&
 		bytes.IndexByte(text, '\\') < 0 && bytes.IndexByte(text, 0x7f) < 0 && bytes.IndexByte(text, c1Lead) < 0
+}
+
+// NewJSONEncoder returns an encoder that leaves <, > and & as they are.
+func NewJSONEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
 }

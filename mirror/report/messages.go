@@ -3,9 +3,9 @@ package report
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 )
 
 // List prints the first few items, a line each, escaped.
@@ -18,7 +18,12 @@ func List[T any](w io.Writer, items []T, limit int, line func(T) string) {
 	}
 }
 
-// Count returns a phrase such as "1,200 files".
-func Count(n int, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+// Error writes what failed and what to do. Vendor text in either stays text.
+func Error(w io.Writer, text, next string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		fmt.Fprintln(w, "datamirror:", Escape(line))
+	}
+	if next != "" {
+		fmt.Fprintln(w, "hint:", Escape(next))
+	}
 }
