@@ -17,6 +17,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	_ "github.com/datamirror/datamirror/cmd/datamirror/collector"
 	"github.com/datamirror/datamirror/mirror"
 	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/report"

@@ -61,7 +61,6 @@ func (c *syncCommand) Run(e *environment) error {
 }
 
 func (c *syncCommand) job(e *environment, cfg *config.Config) (job monitor.Job, err error) {
-	go tuneCollector()
 	job = monitor.Job{Config: cfg, HookOutput: e.stderr, Options: mirror.Options{
 		Full: c.Full, DryRun: c.DryRun, AllowDeletes: c.AllowDeletes, Now: e.now, Driver: driverCommand(), Progress: &mirror.Progress{},
 	}}

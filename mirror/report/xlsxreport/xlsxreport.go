@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/klauspost/compress/zip"
+
 	"github.com/dustin/go-humanize"
 	"github.com/xuri/excelize/v2"
 
@@ -38,12 +40,16 @@ type workbook struct {
 // an io.Closer, which removes its temporary files. days may be empty.
 func New(w io.Writer, title string, days []report.DayCounts) (report.DiffRenderer, error) {
 	b := &workbook{out: w, file: excelize.NewFile(), title: title, days: days, sheets: map[string]*sheet{}, maxRows: excelize.TotalRows}
+	b.file.SetZipWriter(newQuickZip)
 	var err error
 	if b.styles, err = newStyles(b.file); err != nil {
 		return nil, err
 	}
 	return b, b.file.SetSheetName(b.file.GetSheetName(0), summarySheet)
 }
+
+// newQuickZip takes a fifth off the time of a large workbook, which grows by a tenth.
+func newQuickZip(w io.Writer) excelize.ZipWriter { return zip.NewWriter(w) }
 
 func (b *workbook) Close() error { return b.file.Close() }
 
