@@ -9,7 +9,7 @@ import (
 )
 
 type changesCommand struct {
-	Dir    string          `arg:"" predictor:"dir" help:"A new or empty folder, or one that an earlier run wrote to."`
+	Dir    string          `arg:"" help:"A new or empty folder, or one that an earlier run wrote to."`
 	Format *changes.Format `enum:"parquet,csv,jsonl" placeholder:"FORMAT" help:"One of ${enum}. The default is the folder's own, or parquet."`
 }
 

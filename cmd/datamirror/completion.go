@@ -24,16 +24,17 @@ func (*completionCommand) Help() string {
 }
 
 // Each script asks the program on PATH, so it outlives an upgrade or a move.
+// Where that has no candidate, the shell completes a file's name itself.
 var completionScripts = map[string]string{
-	"bash": "complete -o filenames -C datamirror datamirror\n",
+	"bash": "complete -o default -C datamirror datamirror\n",
 	"zsh": `(( $+functions[compdef] )) || { autoload -U compinit && compinit }
 autoload -U +X bashcompinit && bashcompinit
-complete -C datamirror datamirror
+complete -o default -C datamirror datamirror
 `,
 	"fish": `function __datamirror_complete
     set -lx COMP_LINE (commandline -cp)
     set -lx COMP_POINT -1
-    datamirror
+    datamirror | string match -r '.+'; or __fish_complete_path (commandline -ct)
 end
 complete -f -c datamirror -a '(__datamirror_complete)'
 `,
@@ -49,14 +50,12 @@ func answerCompletion(parser *kong.Kong) (asked bool) {
 	if os.Getenv("COMP_LINE") == "" {
 		return false
 	}
-	files := complete.PredictFiles("*")
 	rclone := complete.PredictFunc(func(typed complete.Args) []string {
 		if len(typed.Completed) == 0 {
 			return commands.Names()
 		}
-		return files.Predict(typed)
+		return nil
 	})
-	kongplete.Complete(parser, kongplete.WithExitFunc(func(int) {}),
-		kongplete.WithPredictors(map[string]complete.Predictor{"file": files, "dir": complete.PredictDirs("*"), "rclone": rclone}))
+	kongplete.Complete(parser, kongplete.WithExitFunc(func(int) {}), kongplete.WithPredictor("rclone", rclone))
 	return true
 }

@@ -15,7 +15,7 @@ import (
 )
 
 type demoCommand struct {
-	Dir string `arg:"" optional:"" predictor:"dir" help:"A new or empty folder. The default is datamirror-demo."`
+	Dir string `arg:"" optional:"" help:"A new or empty folder. The default is datamirror-demo."`
 }
 
 func (*demoCommand) Help() string {

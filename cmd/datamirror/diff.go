@@ -22,13 +22,13 @@ import (
 )
 
 type diffCommand struct {
-	From  *string  `arg:"" optional:"" predictor:"file" help:"A day, a time or a git revision."`
-	To    *string  `arg:"" optional:"" predictor:"file" help:"The same. The default is the newest sync."`
-	Paths []string `arg:"" optional:"" name:"path" predictor:"file" help:"Files, folders or globs, after --."`
+	From  *string  `arg:"" optional:"" help:"A day, a time or a git revision."`
+	To    *string  `arg:"" optional:"" help:"The same. The default is the newest sync."`
+	Paths []string `arg:"" optional:"" name:"path" help:"Files, folders or globs, after --."`
 
 	NoIndex  bool            `help:"Compare two files, OLD and NEW, with no config or mirror."`
 	Format   *formats.Format `enum:"text,stat,jsonl,csv,xlsx,html" placeholder:"FORMAT" help:"One of ${enum}. The default is text, or what the extension of --output says."`
-	Output   string          `short:"o" placeholder:"FILE" predictor:"file" help:"Write to this file, whole or not at all."`
+	Output   string          `short:"o" placeholder:"FILE" help:"Write to this file, whole or not at all."`
 	ExitCode bool            `help:"Exit 5 if there are differences."`
 	tableFlags
 }

@@ -9,8 +9,8 @@ import (
 )
 
 type exportCommand struct {
-	Dir   string   `arg:"" predictor:"dir" help:"A new or empty folder."`
-	Paths []string `arg:"" optional:"" name:"path" predictor:"file" help:"Files, folders or globs. The default is everything."`
+	Dir   string   `arg:"" help:"A new or empty folder."`
+	Paths []string `arg:"" optional:"" name:"path" help:"Files, folders or globs. The default is everything."`
 	atFlag
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 type historyCommand struct {
-	Paths  []string `arg:"" name:"path" predictor:"file" help:"Files, folders or globs. A glob follows a record from one yearly file to the next."`
+	Paths  []string `arg:"" name:"path" help:"Files, folders or globs. A glob follows a record from one yearly file to the next."`
 	Where  []string `required:"" sep:"none" placeholder:"COL=VALUE" help:"A cell that the records have, exactly. Repeat it to narrow them down."`
 	Format string   `enum:"text,jsonl" default:"text" help:"One of ${enum}."`
 	tableFlags

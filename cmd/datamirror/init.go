@@ -16,7 +16,7 @@ import (
 
 type initCommand struct {
 	Remote  string   `arg:"" help:"An rclone remote such as vendor:bucket, a connection string, or a folder."`
-	Dir     string   `arg:"" optional:"" default:"." predictor:"dir" help:"Where to write mirror.toml."`
+	Dir     string   `arg:"" optional:"" default:"." help:"Where to write mirror.toml."`
 	Include []string `placeholder:"PATTERN" sep:"none" help:"Mirror only what matches. May be repeated."`
 }
 

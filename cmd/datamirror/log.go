@@ -10,7 +10,7 @@ import (
 )
 
 type logCommand struct {
-	Paths  []string `arg:"" optional:"" name:"path" predictor:"file" help:"Files, folders or globs. Only the syncs that changed them are shown, with every matching file."`
+	Paths  []string `arg:"" optional:"" name:"path" help:"Files, folders or globs. Only the syncs that changed them are shown, with every matching file."`
 	Format string   `enum:"text,jsonl" default:"text" help:"One of ${enum}."`
 }
 

@@ -31,7 +31,7 @@ const description = `Mirror a data vendor's overwritten files into git, and see 
 Exit codes: 0 done; 1 failed, nothing committed; 2 wrong usage or config; 3 done in part, or something needs a look; 4 another run holds the lock; 5 diff --exit-code found differences.`
 
 type commandLine struct {
-	Config  string           `short:"c" placeholder:"FILE" env:"DATAMIRROR_CONFIG" predictor:"file" help:"The config. The default is ./mirror.toml, else the one that the enclosing mirror was last synced with."`
+	Config  string           `short:"c" placeholder:"FILE" env:"DATAMIRROR_CONFIG" help:"The config. The default is ./mirror.toml, else the one that the enclosing mirror was last synced with."`
 	Version kong.VersionFlag `help:"Print the version."`
 
 	Demo demoCommand `cmd:"" group:"Mirror" help:"Play the vendor's example on a local feed, with real syncs."`

@@ -14,7 +14,7 @@ import (
 )
 
 type purgeCommand struct {
-	Paths     []string `arg:"" optional:"" name:"path" predictor:"file" help:"Files, folders or globs to erase from every commit."`
+	Paths     []string `arg:"" optional:"" name:"path" help:"Files, folders or globs to erase from every commit."`
 	Withdrawn bool     `help:"Erase the files that a delete log named and that are still absent."`
 	Yes       bool     `help:"Do it. There is no way back."`
 }

@@ -11,7 +11,7 @@ import (
 )
 
 type showCommand struct {
-	Path string `arg:"" predictor:"file" help:"A file, or a glob that matches one."`
+	Path string `arg:"" help:"A file, or a glob that matches one."`
 	atFlag
 }
 

@@ -27,7 +27,7 @@ type syncCommand struct {
 	AllowDeletes bool     `help:"Remove the files whose removal is being held."`
 	JSON         bool     `help:"Print the result as one JSON object, on failure too."`
 	Quiet        bool     `short:"q" help:"Print only what needs a look."`
-	From         string   `placeholder:"DIR" predictor:"dir" and:"import" help:"Import this archived snapshot of the remote instead."`
+	From         string   `placeholder:"DIR" and:"import" help:"Import this archived snapshot of the remote instead."`
 	AsOf         string   `placeholder:"TIME" and:"import" help:"When the snapshot was taken."`
 }
 

@@ -16,7 +16,7 @@ type verifyCommand struct {
 	Deep           bool   `xor:"remote" help:"Download the files and compare their bytes."`
 	Offline        bool   `xor:"remote" help:"Leave the remote out."`
 	Anchor         string `placeholder:"COMMIT" help:"Prove that history descends from this id, check the signatures since, and list the commits that no sync made."`
-	AllowedSigners string `placeholder:"FILE" predictor:"file" help:"The keys that may sign, in ssh-keygen's format. The default is the config's signing_key."`
+	AllowedSigners string `placeholder:"FILE" help:"The keys that may sign, in ssh-keygen's format. The default is the config's signing_key."`
 	JSON           bool   `help:"Print one JSON object."`
 }
 

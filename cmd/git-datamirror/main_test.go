@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,12 +33,16 @@ func (m *mirror) must(err error) {
 	}
 }
 
-func (m *mirror) git(args ...string) string {
-	m.Helper()
+func (m *mirror) command(args ...string) *exec.Cmd {
 	git := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@localhost"}, args...)...)
 	git.Dir = m.dir
 	git.Env = []string{"PATH=" + m.path, "RUN_AS_DRIVER=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GOCOVERDIR=" + m.TempDir()}
-	out, err := git.CombinedOutput()
+	return git
+}
+
+func (m *mirror) git(args ...string) string {
+	m.Helper()
+	out, err := m.command(args...).CombinedOutput()
 	if err != nil {
 		m.Fatalf("git %q: %v\n%s", args, err, out)
 	}
@@ -147,4 +152,18 @@ func TestGitWorksWhenTheDriverMovesOrGoes(t *testing.T) {
 	m.must(os.Remove(onPath))
 	m.expect(m.git("diff", "days/1", "days/2"), "--- a/before.csv\n+++ b/after.csv\n@@", "+++ b/"+oddName+"\n@@", "+2,c\n", "+1,"+osaka)
 	m.expect(m.git("log", "-p"), "+1,"+osaka)
+}
+
+func TestGitEndsQuietlyWhenItsReaderHasGone(t *testing.T) {
+	m, _ := newMirror(t)
+	reader, writer, err := os.Pipe()
+	m.must(err)
+	m.must(reader.Close())
+	defer writer.Close()
+	var stderr strings.Builder
+	git := m.command("diff", "days/1", "days/2")
+	git.Stdout, git.Stderr = writer, &stderr
+	if err := git.Run(); fmt.Sprint(err) != "signal: broken pipe" || stderr.Len() > 0 {
+		t.Errorf("%v: %s", err, &stderr)
+	}
 }

@@ -10,6 +10,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
+	"syscall"
 
 	"github.com/datamirror/datamirror/mirror/config"
 	"github.com/datamirror/datamirror/mirror/hint"
@@ -22,6 +24,7 @@ import (
 // "textconv", an encoding and a file. Git dies if its driver fails, so content
 // that cannot be read is explained on stdout and is no error.
 func Run(args []string, stdout, stderr io.Writer) error {
+	signal.Ignore(syscall.SIGPIPE)
 	out := bufio.NewWriter(stdout)
 	var err error
 	switch {
@@ -35,7 +38,20 @@ func Run(args []string, stdout, stderr io.Writer) error {
 		return hint.Usage(hint.With(errors.New("this is the diff driver that git starts in a mirror"),
 			"run `git diff` in a mirror, or `datamirror diff --no-index OLD NEW` for any two files"))
 	}
-	return errors.Join(err, out.Flush())
+	if err = errors.Join(err, out.Flush()); errors.Is(err, syscall.EPIPE) && os.Getenv("GIT_DIFF_PATH_COUNTER") != "" {
+		return passOnBrokenPipe()
+	}
+	return err
+}
+
+// passOnBrokenPipe ends git as if it had written to the pipe itself, when `head` or the pager has quit.
+// Were the driver to fail, git would print "external diff died"; were it to succeed, git would go on to every other file.
+func passOnBrokenPipe() error {
+	git, err := os.FindProcess(os.Getppid())
+	if err != nil {
+		return err
+	}
+	return git.Signal(syscall.SIGPIPE)
 }
 
 func textconv(out io.Writer, encoding, file string) error {
