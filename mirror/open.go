@@ -112,6 +112,9 @@ func (m *Mirror) checkOurs() error {
 
 // Lock readies the mirror for a change, until Close.
 func (m *Mirror) Lock() error {
+	if err := m.checkOwner(); err != nil {
+		return err
+	}
 	if err := m.Repo.Lock(); err != nil {
 		return err
 	}

@@ -234,3 +234,18 @@ func TestDryRunChangesNothing(t *testing.T) {
 		want(t, path, content, before[path])
 	}
 }
+
+func TestRootLeavesAnotherUsersMirrorAlone(t *testing.T) {
+	s := enginetest.NewSite(t)
+	s.Publish("ds/a.csv", "a\n")
+	s.Sync()
+	if os.Geteuid() != 0 || os.Chown(s.Path(".git"), 54321, 54321) != nil {
+		t.Skip("only root can give a folder away")
+	}
+	s.Publish("ds/new/b.csv", "b\n")
+	if result := s.SyncWith(mirror.ExitUsage, mirror.Options{}); !strings.Contains(*result.Error, "belongs to the user #54321") {
+		t.Error(*result.Error)
+	}
+	s.Must(os.Chown(s.Path(".git"), 0, 0))
+	s.Converge()
+}

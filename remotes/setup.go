@@ -47,7 +47,7 @@ func loadConfig(path string) error {
 	fs.SetLogger(slog.DiscardHandler)
 	if path != "" {
 		if _, err := os.Stat(path); err != nil {
-			return hint.Usage(hint.With(fmt.Errorf("rclone_config: %w", err), "`datamirror rclone config file` shows where rclone's own is"))
+			return hint.Usage(hint.With(fmt.Errorf("rclone_config: %w", err), "create it with `datamirror rclone config`, or take rclone_config out of the config to use rclone's own"))
 		}
 	}
 	if path = cmp.Or(path, os.Getenv("RCLONE_CONFIG")); path != "" {
@@ -56,7 +56,9 @@ func loadConfig(path string) error {
 		}
 	}
 	configfile.Install()
-	if err := config.Data().Load(); err != nil && !errors.Is(err, config.ErrorConfigFileNotFound) {
+	if err := config.Data().Load(); errors.Is(err, os.ErrPermission) {
+		return hint.Usage(hint.With(fmt.Errorf("rclone config: %w", err), "let the user who syncs read it; rclone creates it for its owner alone"))
+	} else if err != nil && !errors.Is(err, config.ErrorConfigFileNotFound) {
 		// The parser quotes the line that it stumbled on, which may be a credential.
 		cause, _, _ := strings.Cut(err.Error(), "line:")
 		return hint.Usage(hint.With(fmt.Errorf("rclone config %s: %s", config.GetConfigPath(), strings.TrimSpace(cause)),
