@@ -35,7 +35,7 @@ func TestLimitsAreRefusedUnderAMemoryCap(t *testing.T) {
 	s.Put("d/update_history/20260502.txt", strings.Repeat("x", 1<<20))
 	s.underMemoryCap(0, "longer than the limit of 16 KiB", "sync")
 	s.Put("d/update_history/20260503.txt", "")
-	s.must(os.Truncate(filepath.Join(s.Dir, "d/update_history/20260503.txt"), feed.MaxLogSize+1))
+	s.Must(os.Truncate(filepath.Join(s.Dir, "d/update_history/20260503.txt"), feed.MaxLogSize+1))
 	s.underMemoryCap(0, "larger than the limit of 256 MiB", "sync")
 
 	s.Put("cell.csv", "id,text\n1,\""+strings.Repeat("x", 40<<20)+"\"\n")
@@ -45,7 +45,7 @@ func TestLimitsAreRefusedUnderAMemoryCap(t *testing.T) {
 	var member bytes.Buffer
 	packer := gzip.NewWriter(&member)
 	_, _ = packer.Write(bytes.Repeat([]byte("1\n"), 4<<20))
-	s.must(packer.Close())
+	s.Must(packer.Close())
 	s.Put("bomb.csv.gz", strings.Repeat(member.String(), 128))
 	s.underMemoryCap(3, "unpack", "diff", "--no-index", filepath.Join(s.Dir, "d/a.csv"), filepath.Join(s.Dir, "bomb.csv.gz"))
 }

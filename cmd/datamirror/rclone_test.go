@@ -21,8 +21,8 @@ import (
 func (s *site) servePast(protocol string) string {
 	command := s.command("rclone", "serve", protocol, ":datamirror,at=all:", "--addr", "127.0.0.1:0", "--dir-cache-time", "0")
 	log, err := command.StderrPipe()
-	noError(s.T, err)
-	noError(s.T, command.Start())
+	s.Must(err)
+	s.Must(command.Start())
 	s.T.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
 	for lines := bufio.NewScanner(log); lines.Scan(); {
 		if url := regexp.MustCompile(`http://127.0.0.1:\d+/`).FindString(lines.Text()); url != "" {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,15 +26,6 @@ func replayWithTables(t *testing.T, history string) (s *site, days []delivered) 
 		days = append(days, delivered{s.Now.Format(time.DateOnly), snapshot})
 	})
 	return s, days
-}
-
-func readText(t *testing.T, name string) string {
-	t.Helper()
-	text, err := os.ReadFile(name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
 }
 
 func decodeLines[T any](t *testing.T, text string) (values []T) {

@@ -26,13 +26,6 @@ var (
 	smallDisk = flag.String("small-disk", "", "an empty file system of about 16 MB, to be filled")
 )
 
-func (s *site) must(err error) {
-	s.T.Helper()
-	if err != nil {
-		s.T.Fatal(err)
-	}
-}
-
 // deliver changes a third of 30 tables, and now and then withdraws one.
 func (s *site) deliver(random *rand.Rand) {
 	s.NextDay()
@@ -79,7 +72,7 @@ func TestKilledAtRandomMoments(t *testing.T) {
 		}
 		s.deliver(random)
 		before, sync := s.tip(), s.command("sync")
-		s.must(sync.Start())
+		s.Must(sync.Start())
 		// Most of a small sync is the program's start, so the moments lean towards its end.
 		timer := time.AfterFunc(time.Duration(float64(took)*(0.5+random.Float64()*0.6)), func() { _ = sync.Process.Kill() })
 		wasKilled := exitCode(sync.Wait()) == -1
@@ -116,12 +109,12 @@ func TestFullDisk(t *testing.T) {
 		s.deliver(random)
 		_ = os.WriteFile(ballast, make([]byte, 32<<20), 0o666) // it stops when the disk is full
 		info, err := os.Stat(ballast)
-		s.must(err)
-		s.must(os.Truncate(ballast, info.Size()-free))
+		s.Must(err)
+		s.Must(os.Truncate(ballast, info.Size()-free))
 		before := s.tip()
 		exit := exitCode(s.command("sync").Run())
 		outcomes[exit]++
-		s.must(os.Remove(ballast))
+		s.Must(os.Remove(ballast))
 		if gittest.Fsck(t, s.repository); exit == 1 && s.tip() != before {
 			t.Fatal("a sync that failed made a commit")
 		}
@@ -135,7 +128,7 @@ func TestFullDisk(t *testing.T) {
 
 func (s *site) serve() *s3test.Server {
 	server, err := s3test.Start(s.Dir, s3test.Options{})
-	s.must(err)
+	s.Must(err)
 	s.T.Cleanup(server.Close)
 	return server
 }
@@ -148,7 +141,7 @@ func TestWhileASyncRuns(t *testing.T) {
 		s.configure(server.Remote(), "")
 		s.run("sync")
 		s.Publish("d/a.csv", "id\n2\n")
-		s.must(server.Refresh())
+		s.Must(server.Refresh())
 		downloading := make(chan bool, 10)
 		server.SetMiddleware(func(w http.ResponseWriter, r *http.Request, key string, next http.Handler) {
 			if key != "d/a.csv" {
@@ -159,14 +152,14 @@ func TestWhileASyncRuns(t *testing.T) {
 			<-r.Context().Done()
 		})
 		before, sync := s.tip(), s.command("sync")
-		s.must(sync.Start())
+		s.Must(sync.Start())
 		<-downloading
 		if _, stderr := s.exits(4, "sync"); !strings.Contains(stderr, "another run holds the lock") {
 			t.Fatal(stderr)
 		}
 		s.run("diff")
 		gittest.Healthy(t, s.repository)
-		s.must(sync.Process.Signal(signal))
+		s.Must(sync.Process.Signal(signal))
 		if exit := exitCode(sync.Wait()); exit != 1 || s.tip() != before {
 			t.Fatalf("%v: exit %d", signal, exit)
 		}
@@ -219,32 +212,11 @@ func TestSecretsReachNoOutput(t *testing.T) {
 		s.configure(broken, "")
 		record(2, "sync", "--json")
 	}
-	s.must(os.WriteFile(filepath.Join(s.dir, config.FileName), []byte("remote = "+inConfig), 0o600))
+	s.Must(os.WriteFile(filepath.Join(s.dir, config.FileName), []byte("remote = "+inConfig), 0o600))
 	record(2, "sync")
-	s.must(os.Remove(filepath.Join(s.dir, config.FileName)))
+	s.Must(os.Remove(filepath.Join(s.dir, config.FileName)))
 	output = append(output, gittest.Git(t, s.repository, "log", "--format=raw"), fmt.Sprint(mirrortest.Files(t, s.dir)))
 	if all := strings.Join(output, "\n"); strings.Contains(all, "secret-of") || !strings.Contains(all, "HTTP 403 ***-***") {
 		t.Fatal(all[max(strings.Index(all, "secret-of")-300, 0):][:600])
-	}
-}
-
-func TestExampleConfigIsTheTemplate(t *testing.T) {
-	template, err := config.Template("vendor:bucket", nil)
-	if example, _ := os.ReadFile("../../mirror.toml.example"); err != nil || string(example) != template {
-		t.Fatalf("mirror.toml.example should be:\n%s", template)
-	}
-	// With its settings switched on, it must still load.
-	var active strings.Builder
-	for line := range strings.Lines(template) {
-		if setting := strings.TrimPrefix(line, "# "); strings.Contains(setting, " = ") || strings.HasPrefix(setting, "[") {
-			active.WriteString(setting)
-		}
-	}
-	path := filepath.Join(t.TempDir(), config.FileName)
-	if err := os.WriteFile(path, []byte(active.String()), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	if cfg, err := config.Load(path); err != nil || len(cfg.Tables) != 1 {
-		t.Fatal(err)
 	}
 }

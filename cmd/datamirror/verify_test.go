@@ -19,7 +19,7 @@ import (
 func (s *site) wantFindings(codes string, args ...string) (report verify.Report) {
 	s.T.Helper()
 	stdout, _ := s.exits(min(len(codes), 3), append([]string{"verify", "--json"}, args...)...)
-	noError(s.T, json.Unmarshal([]byte(stdout), &report))
+	s.Must(json.Unmarshal([]byte(stdout), &report))
 	var found []string
 	for _, finding := range report.Findings {
 		found = append(found, finding.Code)
@@ -28,13 +28,6 @@ func (s *site) wantFindings(codes string, args ...string) (report verify.Report)
 		s.T.Fatalf("want %q: %s", codes, stdout)
 	}
 	return report
-}
-
-func noError(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func flipByte(t *testing.T, path string, at func(size int) int) {

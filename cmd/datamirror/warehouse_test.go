@@ -140,31 +140,24 @@ func (db database) query(sql string) string {
 	return outputOf(db.t, db.command("psql", "-qXAt", "-c", sql))
 }
 
-func (db database) must(err error) {
-	db.t.Helper()
-	if err != nil {
-		db.t.Fatal(err)
-	}
-}
-
 // killLoadMidway loads the early files, and kills the loader when it has applied the next one's rows but not committed.
 func (db database) killLoadMidway(early, late []string) {
 	for _, file := range late {
-		db.must(os.Rename(file, file+".later"))
+		noError(db.t, os.Rename(file, file+".later"))
 	}
 	outputOf(db.t, db.load())
 	for _, file := range late {
-		db.must(os.Rename(file+".later", file))
+		noError(db.t, os.Rename(file+".later", file))
 	}
 	db.query(`CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE WARNING ''stalled''; PERFORM pg_sleep(600); END';
 		CREATE TRIGGER stall AFTER UPDATE ON loaded EXECUTE FUNCTION stall()`)
 	loader := db.load()
 	loader.Env, loader.SysProcAttr = append(loader.Env, "PGOPTIONS=-c client_connection_check_interval=20"), &syscall.SysProcAttr{Setpgid: true}
 	stderr, err := loader.StderrPipe()
-	db.must(err)
-	db.must(loader.Start())
+	noError(db.t, err)
+	noError(db.t, loader.Start())
 	line, _ := bufio.NewReader(stderr).ReadString('\n')
-	db.must(syscall.Kill(-loader.Process.Pid, syscall.SIGKILL))
+	noError(db.t, syscall.Kill(-loader.Process.Pid, syscall.SIGKILL))
 	if err := loader.Wait(); err == nil || !strings.Contains(line, "stalled") {
 		db.t.Fatalf("the loader was not interrupted: %v %s", err, line)
 	}

@@ -69,7 +69,7 @@ func (s *site) purge() error {
 		return err
 	}
 	defer m.Close()
-	if err := m.Repo.Lock(); err != nil {
+	if err := m.Lock(); err != nil {
 		return err
 	}
 	plan, err := purge.NewPlan(s.T.Context(), m, purge.Request{Withdrawn: true, Connect: s.Connect, Now: s.now})
