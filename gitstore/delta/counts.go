@@ -70,7 +70,7 @@ func (t *tally) settle(limit int) {
 	if limit <= t.settled {
 		return
 	}
-	slices.Sort(t.runs)
+	t.sortRuns()
 	done := 0
 	for ; done < len(t.runs) && t.runs[done].start() < limit; done++ {
 		r := t.runs[done]
@@ -79,6 +79,32 @@ func (t *tally) settle(limit int) {
 		t.settled = max(t.settled, r.end())
 	}
 	t.runs = slices.Delete(t.runs, 0, done)
+}
+
+// sortRuns orders the runs by their start. A re-sorted file has one for each
+// line, and sorting that many digit by digit is five times as fast as comparing them.
+func (t *tally) sortRuns() {
+	const digitBits, digits = 10, 1 << 10
+	if len(t.runs) < 8*digits {
+		slices.Sort(t.runs)
+		return
+	}
+	sorted := make([]run, len(t.runs))
+	for shift := 0; len(t.base.Data)>>shift > 0; shift += digitBits {
+		var next [digits + 1]int
+		for _, r := range t.runs {
+			next[r.start()>>shift%digits+1]++
+		}
+		for digit := range digits {
+			next[digit+1] += next[digit]
+		}
+		for _, r := range t.runs {
+			place := &next[r.start()>>shift%digits]
+			sorted[*place] = r
+			*place++
+		}
+		t.runs, sorted = sorted, t.runs
+	}
 }
 
 func (t *tally) finish() Counts {

@@ -92,3 +92,83 @@ func TestDeltasOfRealShapesAreSmall(t *testing.T) {
 		}
 	}
 }
+
+// This many lines fill the index as far as it ever gets below its largest size.
+func TestResortingAMillionLinesChangesNone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector")
+	}
+	const count = 1<<20 - 1
+	var base, target []byte
+	for i, other := range rand.New(rand.NewPCG(1, 2)).Perm(count) {
+		base, target = fmt.Appendf(base, "%x\n", i), fmt.Appendf(target, "%x\n", other)
+	}
+	if counts, err := Lines(io.Discard, &disk.View{Data: base}, &disk.View{Data: target}); err != nil || counts != (Counts{}) {
+		t.Errorf("%+v, %v", counts, err)
+	}
+}
+
+func TestMixedEditsAcrossParts(t *testing.T) {
+	for seed := range uint64(6) {
+		random := rand.New(rand.NewPCG(seed, 3))
+		var base, target [][]byte
+		var want Counts
+		for range 12 {
+			block := make([][]byte, random.IntN(12_000))
+			for i := range block {
+				block[i] = fmt.Appendf(nil, "%x,%x,%x,old\n", random.Uint64(), random.Uint64(), random.Uint64())
+			}
+			kind := random.IntN(6)
+			if kind == 0 {
+				block = [][]byte{fmt.Appendf(bytes.Repeat([]byte("-"), partSize), "%x\n", random.Uint64())}
+			}
+			base = append(base, block...)
+			switch size := int64(len(block)); kind {
+			case 1:
+				block, want.Removed = nil, want.Removed+size
+			case 2, 3:
+				random.Shuffle(len(block), func(i, j int) { block[i], block[j] = block[j], block[i] })
+			case 4:
+				for i := range block {
+					block[i] = bytes.Replace(block[i], []byte("old"), []byte("new"), 1)
+				}
+				want = Counts{want.Added + size, want.Removed + size}
+			}
+			target = append(target, block...)
+		}
+		if _, counts := roundTrip(t, bytes.Join(base, nil), bytes.Join(target, nil)); counts != want {
+			t.Errorf("seed %d: %+v, want %+v", seed, counts, want)
+		}
+	}
+}
+
+func FuzzLengthOfLines(f *testing.F) {
+	f.Add([]byte("a\n\nbc"), uint16(2), uint8(1))
+	f.Add([]byte("a longer line\n\nbc"), uint16(500), uint8(255))
+	f.Fuzz(func(t *testing.T, piece []byte, count uint16, repeats uint8) {
+		text, want := bytes.Repeat(piece, int(repeats)), 0
+		for range count {
+			want += bytes.IndexByte(text[want:], '\n') + 1
+		}
+		if got := lengthOfLines(text, int(count)); got != want {
+			t.Fatalf("%d, want %d", got, want)
+		}
+	})
+}
+
+func TestWindowFindsTheFirstOfEqualLinesThatStartInIt(t *testing.T) {
+	const lineSize, distinct = 8, partSize / 4
+	var base []byte
+	for i := range 2 * distinct {
+		base = fmt.Appendf(base, "%07d\n", i%distinct)
+	}
+	for start, firstWhole := range map[int]int{0: 0, 3: 1, lineSize: 1} {
+		w := window{start: start}
+		w.index(base)
+		for i := firstWhole; i < firstWhole+distinct; i++ {
+			if at := w.find(base, firstLine(base[i*lineSize:])); at != i*lineSize {
+				t.Fatalf("from %d, line %d is found at %d", start, i, at)
+			}
+		}
+	}
+}

@@ -36,8 +36,24 @@ type Builder struct {
 
 // NewBuilder starts the delta from a base to a target of the given sizes.
 func NewBuilder(w io.Writer, baseSize, targetSize int) *Builder {
-	header := binary.AppendUvarint(make([]byte, 0, 256), uint64(baseSize))
-	return &Builder{w: w, out: binary.AppendUvarint(header, uint64(targetSize)), insertAt: -1}
+	b := newBuilder(w)
+	b.out = binary.AppendUvarint(binary.AppendUvarint(b.out, uint64(baseSize)), uint64(targetSize))
+	return b
+}
+
+// newBuilder writes instructions with no header, for splice.
+func newBuilder(w io.Writer) *Builder {
+	return &Builder{w: w, out: make([]byte, 0, 256), insertAt: -1}
+}
+
+// splice appends what another builder wrote.
+func (b *Builder) splice(instructions []byte) {
+	b.endCopy()
+	b.flush()
+	b.insertAt = -1
+	if b.err == nil {
+		_, b.err = b.w.Write(instructions)
+	}
 }
 
 // Copy appends length bytes of the base, starting at from.

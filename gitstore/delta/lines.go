@@ -28,13 +28,16 @@ func Lines(w io.Writer, base, target *disk.View) (Counts, error) {
 	m := matcher{
 		base: base.Data, target: target.Data,
 		out:   NewBuilder(w, len(base.Data), len(target.Data)),
-		tally: tally{base: base},
+		tally: tally{base: base}, window: &window{},
 	}
 	for m.at < len(m.target) {
 		m.window.follow(len(m.base), float64(m.at)/float64(len(m.target)))
 		m.tally.settle(m.window.start)
-		for pause := min(m.at+stride, len(m.target)); m.at < pause; {
-			m.step()
+		m.lookups = 0
+		for start, pause := m.at, min(m.at+stride, len(m.target)); m.at < pause; {
+			if m.step(); m.laborious(start) && pause-m.at > partSize {
+				m.matchInParts(pause)
+			}
 		}
 		base.Forget()
 		target.Forget()
@@ -48,14 +51,16 @@ type matcher struct {
 	base, target []byte
 	out          *Builder
 	tally        tally
-	window       window
+	window       *window
+	parts        []*part
 
-	at     int // start of the next line of the target
-	cursor int // start of the line of the base that is expected there
-	anchor int // end in the base of the last run of whole lines
-	misses int // new lines since then
-	jumped bool
-	copied int
+	at      int // start of the next line of the target
+	cursor  int // start of the line of the base that is expected there
+	anchor  int // end in the base of the last run of whole lines
+	misses  int // new lines since then
+	jumped  bool
+	copied  int
+	lookups int
 	// The target was last looked up in the index as far as lookedUp, and is warm as far as warmed.
 	lookedUp, warmed int
 }
@@ -111,7 +116,7 @@ func (m *matcher) find(line []byte) int {
 	if m.at >= m.warmed && m.at == m.lookedUp {
 		m.warmed = m.at + m.window.warm(m.base, m.target[m.at:])
 	}
-	m.lookedUp = m.at + len(line)
+	m.lookedUp, m.lookups = m.at+len(line), m.lookups+1
 	found := m.window.find(m.base, line)
 	m.jumped = found >= 0
 	return found

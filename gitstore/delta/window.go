@@ -3,8 +3,12 @@ package delta
 import (
 	"bytes"
 	"math/bits"
+	"runtime"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/datamirror/datamirror/mirror/parallel"
 )
 
 const (
@@ -12,7 +16,8 @@ const (
 	windowSize = 1 << offsetBits
 	offsetBits = 27
 	maxSlots   = 1 << 23
-	probes     = 32
+	// In a table that is half full, 32 probes lose a few lines in a million, and this many none.
+	probes = 128
 )
 
 // window finds lines in one part of the base, through an index built on first use.
@@ -20,8 +25,6 @@ type window struct {
 	start int
 	// A slot holds a line's offset from start, below five bits of its hash that are never all zero.
 	slots []uint32
-	// touched keeps the compiler from dropping the loads of warm.
-	touched byte
 }
 
 // follow moves the window along a large base as the match progresses from 0 to 1.
@@ -60,32 +63,34 @@ func (w *window) index(base []byte) {
 	text := base[w.start:min(w.start+windowSize, len(base))]
 	size := min(1<<bits.Len(uint(2*bytes.Count(text, newline)+1)), maxSlots)
 	w.slots = append(w.slots[:0], make([]uint32, size)...)
-	at := 0
-	if w.start > 0 {
-		at = len(firstLine(text)) // the window opens in mid-line
-	}
-	for ahead := at; at < len(text); {
-		if at >= ahead {
-			ahead = at + w.warm(nil, text[at:])
+	// Each part takes the lines that start in it.
+	parallel.Each((len(text)+partSize-1)/partSize, func(i int) {
+		at, end := i*partSize, min((i+1)*partSize, len(text))
+		if before := w.start + at - 1; before >= 0 {
+			at += len(firstLine(base[before:w.start+end])) - 1
 		}
-		line := firstLine(text[at:])
-		w.insert(text, at, line)
-		at += len(line)
-	}
+		for ahead := at; at < end; {
+			if at >= ahead {
+				ahead = at + w.warm(nil, text[at:end])
+			}
+			line := firstLine(text[at:])
+			w.insert(text, at, line)
+			at += len(line)
+		}
+	})
 }
 
+// insert keeps only the first of equal lines, whichever core comes first. Repeats would crowd the table.
 func (w *window) insert(text []byte, at int, line []byte) {
 	slot, tag := w.place(line)
-	for range probes {
-		entry := w.slots[slot]
-		if entry == 0 {
-			w.slots[slot] = tag<<offsetBits | uint32(at)
+	ours := tag<<offsetBits | uint32(at)
+	for tried := 0; tried < probes; {
+		entry := atomic.LoadUint32(&w.slots[slot])
+		if entry != 0 && (entry>>offsetBits != tag || !bytes.HasPrefix(text[entry%windowSize:], line)) {
+			slot, tried = (slot+1)&(len(w.slots)-1), tried+1
+		} else if entry != 0 && entry < ours || atomic.CompareAndSwapUint32(&w.slots[slot], entry, ours) {
 			return
 		}
-		if entry>>offsetBits == tag && bytes.HasPrefix(text[entry%windowSize:], line) {
-			return // a repeat would only crowd the table
-		}
-		slot = (slot + 1) & (len(w.slots) - 1)
 	}
 }
 
@@ -101,17 +106,19 @@ func (w *window) warm(base, text []byte) (covered int) {
 		covered += len(line)
 	}
 	for i := range count {
-		entries[i] = w.slots[slots[i]]
+		entries[i] = atomic.LoadUint32(&w.slots[slots[i]])
 	}
+	var touched byte
 	for i, entry := range entries[:count] {
 		if entry>>offsetBits != tags[i] {
-			entry = w.slots[(slots[i]+1)&(len(w.slots)-1)]
+			entry = atomic.LoadUint32(&w.slots[(slots[i]+1)&(len(w.slots)-1)])
 		}
-		if w.touched += byte(entry); base != nil && entry>>offsetBits == tags[i] {
+		if base != nil && entry>>offsetBits == tags[i] {
 			const cacheLine = 64
 			at := w.start + int(entry%windowSize)
-			w.touched += base[at] + base[min(at+cacheLine, len(base)-1)] + base[min(at+2*cacheLine, len(base)-1)]
+			touched += base[at] + base[min(at+cacheLine, len(base)-1)] + base[min(at+2*cacheLine, len(base)-1)]
 		}
 	}
+	runtime.KeepAlive(touched) // or the compiler drops the loads
 	return covered
 }
