@@ -158,3 +158,19 @@ func TestZipMembers(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestZipMemberNamesFollowTheEncoding(t *testing.T) {
+	archive := zipped(encode(t, japanese.ShiftJIS, "売上.csv"), "id\n1\n", "仕入.csv", "id\n2\n")
+	for encoding, want := range map[string][]string{
+		"cp932": {"x.zip/仕入.csv", "x.zip/売上.csv"},
+		"":      {"x.zip/%94%84%8F%E3.csv", "x.zip/仕入.csv"},
+	} {
+		var got []string
+		for _, o := range walk(t, Settings{Encoding: encoding}, pairOf("x.zip", "", archive)) {
+			got = append(got, o.Path)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("encoding %q: got %q, want %q", encoding, got, want)
+		}
+	}
+}

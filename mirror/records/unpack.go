@@ -4,13 +4,13 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zip"
-	"golang.org/x/text/encoding/japanese"
 )
 
 const (
@@ -75,7 +75,7 @@ func (m member) open() (File, error) {
 }
 
 // members lists a zip file by name, leaving out folders and the metadata that macOS adds.
-func members(f File, side Side) (map[string]member, error) {
+func members(f File, side Side, settingsOf func(name string) Settings) (map[string]member, error) {
 	if f.Size == 0 {
 		return nil, nil
 	}
@@ -89,7 +89,7 @@ func members(f File, side Side) (map[string]member, error) {
 			return nil, unpacksTooLarge.at(side, 0)
 		}
 		allowed -= file.UncompressedSize64
-		name := memberName(file.Name)
+		name := memberName(file.Name, settingsOf)
 		if strings.HasSuffix(name, "/") || strings.HasPrefix(name, "__MACOSX/") {
 			continue
 		}
@@ -101,12 +101,18 @@ func members(f File, side Side) (map[string]member, error) {
 	return found, nil
 }
 
-// memberName reads a name that is not UTF-8 as Japanese Windows writes it.
-func memberName(name string) string {
-	if !utf8.ValidString(name) {
-		name, _ = japanese.ShiftJIS.NewDecoder().String(name)
+// memberName reads a name that is not UTF-8 in the member's own encoding, since a zip file does
+// not say which code page its names are in. If that is not it, the bytes are spelt out, so that no two names merge.
+func memberName(raw string, settingsOf func(name string) Settings) string {
+	if utf8.ValidString(raw) {
+		return raw
 	}
-	return name
+	if c, err := lookupCharset(settingsOf(raw).Encoding); err == nil && !c.isUTF16() {
+		if name, valid := (&decoder{Transformer: c.NewDecoder()}).decode([]byte(raw)); valid {
+			return string(name)
+		}
+	}
+	return (&url.URL{Path: raw}).EscapedPath()
 }
 
 // part is one file to compare: a whole Pair, or a member of its zip files.
@@ -120,9 +126,10 @@ type part struct {
 func unzip(zipPath string, files [2]File, settingsFor SettingsFor) ([]part, error) {
 	var listed [2]map[string]member
 	var names []string
+	settingsOf := func(name string) Settings { return settingsFor(zipPath + "/" + name) }
 	for side, f := range files {
 		var err error
-		if listed[side], err = members(f, Side(side)); err != nil {
+		if listed[side], err = members(f, Side(side), settingsOf); err != nil {
 			return nil, err
 		}
 		names = slices.AppendSeq(names, maps.Keys(listed[side]))
@@ -130,7 +137,7 @@ func unzip(zipPath string, files [2]File, settingsFor SettingsFor) ([]part, erro
 	sole := len(listed[Old]) <= 1 && len(listed[New]) <= 1
 	var parts []part
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		p := part{Pair{Path: zipPath + "/" + name}, settingsFor(zipPath + "/" + name)}
+		p := part{Pair{Path: zipPath + "/" + name}, settingsOf(name)}
 		p.settings.Table = p.settings.IsTable(name) && !isZip(name)
 		if sole {
 			p.Path, p.settings.Table = zipPath, p.settings.Table || settingsFor(zipPath).Table
