@@ -142,8 +142,9 @@ func swapOnce(s *enginetest.Site, server *s3test.Server, path string, when func(
 					then(w, r, key, next)
 				}
 				s.Pass(time.Second)
-				s.Remove(path)
-				s.Put(path, strings.ToUpper(content))
+				// As on S3, the key is never absent in between.
+				s.Put(path+".new", strings.ToUpper(content))
+				s.Must(os.Rename(filepath.Join(s.Dir, path+".new"), filepath.Join(s.Dir, path)))
 				_ = server.RefreshKeys(path)
 			})
 		}
