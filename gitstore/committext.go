@@ -80,7 +80,8 @@ func (b *Batch) AddCommitText(c CommitText, sign Signer) (ID, error) {
 		}
 		c.Seal = "gpgsig " + strings.ReplaceAll(signature, "\n", "\n ") + "\n"
 	}
-	id, data := c.ID(), c.encode()
+	data := c.encode()
+	id := idOf(plumbing.CommitObject, data)
 	if b.repo.Has(id) {
 		return id, nil
 	}

@@ -50,11 +50,7 @@ func (m *Mirror) Compare(ctx context.Context, source Source, deep bool, now func
 	for _, a := range r.datasets {
 		r.audit.distrust(a)
 	}
-	r.survey()
-	if err := context.Cause(r.ctx); err != nil {
-		return nil, err
-	}
-	if err := r.checkReached(); err != nil {
+	if err := r.survey(); err != nil {
 		return nil, err
 	}
 	verdicts, err := r.settle()

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/mirror/feed"
+	"github.com/datamirror/datamirror/mirror/parallel"
 )
 
 // Preview is a first look at a remote.
@@ -38,21 +37,16 @@ func PreviewRemote(ctx context.Context, source Source, filter feed.Filter) (prev
 	var mu sync.Mutex
 	for budget := previewFolders; len(level) > 0 && budget > 0; {
 		var next []string
-		var group errgroup.Group
-		group.SetLimit(r.traits.Transfers)
-		for _, dir := range level[:min(len(level), budget)] {
-			group.Go(func() error {
-				isDataset, subfolders := r.glance(ctx, dir)
-				mu.Lock()
-				defer mu.Unlock()
-				if isDataset {
-					preview.Datasets = append(preview.Datasets, dir)
-				}
-				next = append(next, slices.DeleteFunc(subfolders, func(dir string) bool { return !filter.MayHold(dir) })...)
-				return ctx.Err()
-			})
-		}
-		if err := group.Wait(); err != nil {
+		parallel.EachOn(r.traits.Transfers, min(len(level), budget), func(i int) {
+			isDataset, subfolders := r.glance(ctx, level[i])
+			mu.Lock()
+			defer mu.Unlock()
+			if isDataset {
+				preview.Datasets = append(preview.Datasets, level[i])
+			}
+			next = append(next, slices.DeleteFunc(subfolders, func(dir string) bool { return !filter.MayHold(dir) })...)
+		})
+		if err := ctx.Err(); err != nil {
 			return preview, err
 		}
 		budget -= len(level)

@@ -65,11 +65,15 @@ func TestMissingRootFails(t *testing.T) {
 	want(t, "commit", s.SyncWith(mirror.ExitFailed, allowDeletes).Commit, nil)
 }
 
-func TestAnotherRemoteHoldsRemovals(t *testing.T) {
-	s := settledSite(t)
+func moveRemote(s *enginetest.Site) {
 	s.Must(os.Rename(s.Dir, s.Dir+"-moved"))
 	s.Dir += "-moved"
 	s.Folder.Dir = s.Dir
+}
+
+func TestAnotherRemoteHoldsRemovals(t *testing.T) {
+	s := settledSite(t)
+	moveRemote(s)
 	s.Remove("d/b.csv")
 	s.Put("d/a.csv", "id\n3\n")
 	result := s.SyncInPart()
@@ -85,9 +89,7 @@ func TestAnotherRemoteHoldsRemovalsOfDatasetsSyncedLater(t *testing.T) {
 	s.Publish("e/a.csv", "1")
 	s.Publish("e/b.csv", "2")
 	s.Settle()
-	s.Must(os.Rename(s.Dir, s.Dir+"-moved"))
-	s.Dir += "-moved"
-	s.Folder.Dir = s.Dir
+	moveRemote(s)
 	s.Remove("e/b.csv")
 	s.Publish("d/a.csv", "3")
 	s.SyncWith(mirror.ExitDone, mirror.Options{Datasets: []string{"d"}})

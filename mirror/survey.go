@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -10,7 +11,8 @@ import (
 const queueLength = 1 << 14
 
 // survey looks at the remote and fetches what may have changed. Downloads start while it is still listing.
-func (r *run) survey() {
+// After an error the findings must not be used.
+func (r *run) survey() error {
 	r.tasks = make(chan func(*workspace), queueLength)
 	var workers sync.WaitGroup
 	for range r.remote.traits.Transfers {
@@ -34,6 +36,10 @@ func (r *run) survey() {
 	r.surveying.Wait()
 	close(r.tasks)
 	workers.Wait()
+	if err := context.Cause(r.ctx); err != nil {
+		return err
+	}
+	return r.checkReached()
 }
 
 // queue has a worker run task, unless the run has ended by then. If group is set, it counts the task too.

@@ -87,12 +87,8 @@ func (m *Mirror) Sync(ctx context.Context, source Source, options Options, resul
 		return err
 	}
 	defer r.close()
-	r.survey()
-	result.BytesDownloaded = r.progress.BytesDone.Load()
-	if err := context.Cause(r.ctx); err != nil {
-		return err
-	}
-	if err := r.checkReached(); err != nil {
+	err = r.survey()
+	if result.BytesDownloaded = r.progress.BytesDone.Load(); err != nil {
 		return err
 	}
 	return r.conclude(result)

@@ -11,13 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/datamirror/datamirror/mirror/config"
-
 	"github.com/rclone/rclone/fs"
 	rcloneconfig "github.com/rclone/rclone/fs/config"
 	"github.com/rclone/rclone/fs/config/configmap"
 	"github.com/rclone/rclone/fs/fspath"
 
+	"github.com/datamirror/datamirror/mirror/config"
 	"github.com/datamirror/datamirror/mirror/hint"
 	"github.com/datamirror/datamirror/mirror/secrets"
 )

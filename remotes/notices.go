@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	_ "github.com/rclone/rclone/backend/all" // any backend can be a remote
 	"github.com/rclone/rclone/fs"
 
 	"github.com/datamirror/datamirror/mirror/message"

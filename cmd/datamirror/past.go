@@ -23,10 +23,7 @@ func (e *environment) openPast() (*past, error) {
 	if err != nil {
 		return nil, err
 	}
-	latest, err := archive.Latest(m.Repo)
-	if err == nil && latest.ID.IsZero() {
-		err = archive.ErrNoSyncs
-	}
+	latest, err := archive.Current(m.Repo)
 	if err != nil {
 		m.Close()
 		return nil, err

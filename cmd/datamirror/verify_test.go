@@ -30,6 +30,12 @@ func (s *site) wantFindings(codes string, args ...string) (report verify.Report)
 	return report
 }
 
+func (s *site) makeKey(name string) {
+	if err := exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(s.dir, name)).Run(); err != nil {
+		s.T.Skip("no ssh-keygen:", err)
+	}
+}
+
 func flipByte(t *testing.T, path string, at func(size int) int) {
 	data, err := os.ReadFile(path)
 	noError(t, err)
@@ -80,11 +86,8 @@ func TestVerifyFindsDamageAndItsRepairWorks(t *testing.T) {
 func TestAnchorHoldsThroughPurgesAndExposesForgery(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "[commit]\nsigning_key = \"key\"")
-	for _, key := range []string{"key", "other"} {
-		if err := exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(s.dir, key)).Run(); err != nil {
-			t.Skip("no ssh-keygen:", err)
-		}
-	}
+	s.makeKey("key")
+	s.makeKey("other")
 	public, err := os.ReadFile(filepath.Join(s.dir, "key.pub"))
 	noError(t, err)
 	signers := filepath.Join(s.dir, "signers")
@@ -148,9 +151,7 @@ func TestVerifyRepairsOfFiltersAndForgedCommits(t *testing.T) {
 	t.Parallel()
 	const signed = "[commit]\nsigning_key = \"key\""
 	s := newSite(t, signed)
-	if err := exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(s.dir, "key")).Run(); err != nil {
-		t.Skip("no ssh-keygen:", err)
-	}
+	s.makeKey("key")
 	git := func(args ...string) string { return gittest.Git(t, s.repository, args...) }
 	s.Publish("ds/a.csv", "a\n")
 	s.Publish("ds/b.csv", "b\n")

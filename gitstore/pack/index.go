@@ -25,19 +25,18 @@ type index struct {
 }
 
 func parseIndex(data []byte) (index, error) {
-	malformed := ErrIndexDamaged
 	if len(data) < idsAt+2*idSize || !bytes.HasPrefix(data, []byte(indexMagic)) {
-		return index{}, malformed
+		return index{}, ErrIndexDamaged
 	}
 	x := index{data: data}
 	for first := range 256 {
 		if x.fanout(first) < x.count {
-			return index{}, malformed
+			return index{}, ErrIndexDamaged
 		}
 		x.count = x.fanout(first)
 	}
 	if len(data) < idsAt+x.count*(idSize+8)+2*idSize {
-		return index{}, malformed
+		return index{}, ErrIndexDamaged
 	}
 	return x, nil
 }

@@ -3,15 +3,13 @@ package archive
 import (
 	"context"
 	"iter"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/datamirror/datamirror/gitstore"
 	"github.com/datamirror/datamirror/mirror/message"
+	"github.com/datamirror/datamirror/mirror/parallel"
 )
 
 // LogEntry is what one sync did to the matching data files.
@@ -128,15 +126,10 @@ func withUnlisted(repo *gitstore.Repo, step Step, paths Paths, listed []message.
 	}
 	changes = slices.DeleteFunc(changes, func(change gitstore.Change) bool { return known[change.Path] })
 	unlisted := make([]message.File, len(changes))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, change := range changes {
-		group.Go(func() error {
-			lines, err := repo.CountChangedLines(change)
-			unlisted[i] = message.File{Path: change.Path, Status: StatusOf(change), LinesAdded: lines.Added, LinesRemoved: lines.Removed}
-			return err
-		})
-	}
-	err = group.Wait()
+	err = parallel.Try(len(changes), func(i int) error {
+		lines, err := repo.CountChangedLines(changes[i])
+		unlisted[i] = message.File{Path: changes[i].Path, Status: StatusOf(changes[i]), LinesAdded: lines.Added, LinesRemoved: lines.Removed}
+		return err
+	})
 	return append(listed, unlisted...), err
 }

@@ -52,10 +52,7 @@ func (m Moment) includes(sync Sync) bool {
 }
 
 func syncAsOf(repo *gitstore.Repo, when string, moment Moment, zone *time.Location) (*gitstore.Commit, error) {
-	sync, err := Latest(repo)
-	if err == nil && sync.ID.IsZero() {
-		err = ErrNoSyncs
-	}
+	sync, err := Current(repo)
 	for passed := 0; err == nil && !moment.includes(sync); passed++ {
 		if passed == recentSyncs {
 			sync = skipTowards(repo, sync, moment)

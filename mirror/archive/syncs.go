@@ -46,3 +46,12 @@ func Latest(repo *gitstore.Repo) (Sync, error) {
 	}
 	return Newest(repo, tip)
 }
+
+// Current is Latest for a reader, to whom a mirror without a sync is of no use: that gives ErrNoSyncs.
+func Current(repo *gitstore.Repo) (Sync, error) {
+	sync, err := Latest(repo)
+	if err == nil && sync.ID.IsZero() {
+		err = ErrNoSyncs
+	}
+	return sync, err
+}

@@ -74,13 +74,12 @@ const rootFolder = "_root"
 
 // folderOf returns where a file's changes go: under its dataset, or else its own folder.
 func (c *cursor) folderOf(path string) string {
-	folder := feed.Parent(path)
-	for dir := path; dir != ""; {
-		if dir = feed.Parent(dir); c.Datasets[dir] {
-			folder = dir
+	for _, dir := range feed.Ancestors(path) {
+		if c.Datasets[dir] {
+			return cmp.Or(dir, rootFolder)
 		}
 	}
-	return cmp.Or(folder, rootFolder)
+	return cmp.Or(feed.Parent(path), rootFolder)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -73,7 +73,8 @@ func (d *delivery) tables() (map[string][]*table, error) {
 		if t.lost = c.Tables[t.Path] && (t.Old.IsZero() || !d.job.Repo.Has(t.Old)); t.lost || !c.Tables[t.Path] {
 			t.Old = gitstore.ID{}
 		}
-		byFolder[c.folderOf(t.Path)] = append(byFolder[c.folderOf(t.Path)], t)
+		folder := c.folderOf(t.Path)
+		byFolder[folder] = append(byFolder[folder], t)
 	}
 	return byFolder, err
 }

@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -91,11 +90,9 @@ func resolve(repo *gitstore.Repo, at string) (*gitstore.Commit, error) {
 		}
 		return archive.Resolve(repo, at, saved.Location())
 	}
-	latest, err := archive.Latest(repo)
-	if err != nil || latest.ID.IsZero() {
-		return nil, cmp.Or(err, archive.ErrNoSyncs)
-	} else if at == everyDay {
-		return nil, nil
+	latest, err := archive.Current(repo)
+	if err != nil || at == everyDay {
+		return nil, err
 	}
 	return latest.Commit, nil
 }
