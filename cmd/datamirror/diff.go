@@ -144,7 +144,7 @@ func countDays(e *environment, comparison archive.Comparison, settings records.S
 	totals, err := comparison.Days(e.ctx, settings)
 	days := make([]report.DayCounts, len(totals))
 	for i, total := range totals {
-		if days[i] = (report.DayCounts{Day: total.Day, Counts: total.Counts}); total.Unreadable > 0 && len(totals) > 1 {
+		if days[i] = (report.DayCounts{Day: total.Day, Counts: total.Counts, Whole: total.Whole}); total.Unreadable > 0 && len(totals) > 1 {
 			fmt.Fprintf(e.stderr, "note: the counts for %s leave out unreadable tables: %d\n", total.Day, total.Unreadable)
 		}
 	}

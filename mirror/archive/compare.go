@@ -39,6 +39,8 @@ type DayTotal struct {
 	records.Counts
 	// Unreadable is the number of tables that Counts leaves out.
 	Unreadable int
+	// Whole says that the day is all of the comparison. It is not counted, as that would diff every file twice.
+	Whole bool
 }
 
 // Days compares the end of each sync day with the end of the one before, oldest first.
@@ -47,6 +49,9 @@ func (c Comparison) Days(ctx context.Context, settings records.SettingsFor) ([]D
 	ends, err := c.dayEnds()
 	if err != nil {
 		return nil, err
+	}
+	if len(ends) == 1 && ends[0].ID == c.To.ID {
+		return []DayTotal{{Day: ends[0].Day, Whole: true}}, nil
 	}
 	days, before := make([]DayTotal, len(ends)), c.From
 	for i, end := range ends {

@@ -107,6 +107,16 @@ func GridRow(d *records.Diff, r *records.Record) []GridCell {
 type DayCounts struct {
 	Day string
 	records.Counts
+	// Whole says that the day is all of the diff, so that the totals stand for Counts.
+	Whole bool
+}
+
+// ByDay returns the days with all their counts.
+func (t DiffTotals) ByDay(days []DayCounts) []DayCounts {
+	if len(days) == 1 && days[0].Whole {
+		return []DayCounts{{Day: days[0].Day, Counts: t.Records}}
+	}
+	return days
 }
 
 // ListedOps are the kinds of record that reports for people list, in order. Fills are only counted.

@@ -38,6 +38,7 @@ var (
 
 type page struct {
 	out   io.Writer
+	days  []report.DayCounts
 	Title string
 	Chart *chart
 	Files []file
@@ -69,7 +70,7 @@ type row struct {
 
 // New returns a renderer that writes the page when it finishes. days may be empty.
 func New(w io.Writer, title string, days []report.DayCounts) report.DiffRenderer {
-	return &page{out: w, Title: title, Chart: newChart(days)}
+	return &page{out: w, Title: title, days: days}
 }
 
 var errEnough = errors.New("enough rows")
@@ -141,7 +142,7 @@ func shorten(text string) string {
 }
 
 func (p *page) Finish(totals report.DiffTotals) error {
-	p.Totals = totals
+	p.Totals, p.Chart = totals, newChart(totals.ByDay(p.days))
 	scriptHash := sha256.Sum256([]byte(script))
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"comma":      humanize.Comma,

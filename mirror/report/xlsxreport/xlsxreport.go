@@ -7,9 +7,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/klauspost/compress/zip"
-
 	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/zip"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/datamirror/datamirror/mirror/records"
@@ -134,7 +133,7 @@ func (b *workbook) Finish(totals report.DiffTotals) error {
 			return err
 		}
 	}
-	if err := errors.Join(b.writeSummary(totals), b.writeDays()); err != nil {
+	if err := errors.Join(b.writeSummary(totals), b.writeDays(totals.ByDay(b.days))); err != nil {
 		return err
 	}
 	return b.file.Write(b.out)
@@ -174,8 +173,8 @@ func (b *workbook) limitNotes() (notes []string) {
 	return notes
 }
 
-func (b *workbook) writeDays() error {
-	if len(b.days) == 0 {
+func (b *workbook) writeDays(days []report.DayCounts) error {
+	if len(days) == 0 {
 		return nil
 	}
 	s, err := b.newSheet("Days")
@@ -183,7 +182,7 @@ func (b *workbook) writeDays() error {
 		return err
 	}
 	err = s.addHeading([]string{"day", "added", "removed", "changed"}, b.styles.heading)
-	for _, d := range b.days {
+	for _, d := range days {
 		err = errors.Join(err, s.addText([]string{d.Day, fmt.Sprint(d.Added), fmt.Sprint(d.Removed), fmt.Sprint(d.Changed)}, b.styles.text))
 	}
 	return errors.Join(err, s.stream.Flush())
